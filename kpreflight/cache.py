@@ -1,0 +1,55 @@
+"""A store of bytes on disk. Nothing depends on it: a failed read or write is a miss."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from contextlib import suppress
+
+from kpreflight.source.files import write_atomically
+
+_CHECKSUM_SIZE = 16
+
+
+def cache_folder(*parts: str) -> str:
+    if home := os.environ.get("XDG_CACHE_HOME"):
+        return os.path.join(home, "kpreflight", *parts)
+    from platformdirs import user_cache_dir
+
+    return os.path.join(user_cache_dir("kpreflight"), *parts)
+
+
+def digest(*parts: str | bytes) -> str:
+    """A key for everything that a cached value depends on."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
+        hasher.update(b"%d:" % len(data))
+        hasher.update(data)
+    return hasher.hexdigest()
+
+
+def _checksum(payload: bytes) -> bytes:
+    return hashlib.sha256(payload).digest()[:_CHECKSUM_SIZE]
+
+
+class Cache:
+    def __init__(self, section: str, enabled: bool = True) -> None:
+        self._folder = cache_folder(section) if enabled else None
+
+    def get(self, key: str) -> bytes | None:
+        if self._folder is None:
+            return None
+        try:
+            with open(os.path.join(self._folder, key), "rb") as file:
+                checksum, payload = file.read(_CHECKSUM_SIZE), file.read()
+        except OSError:
+            return None
+        return payload if checksum == _checksum(payload) else None
+
+    def put(self, key: str, payload: bytes) -> None:
+        if self._folder is None:
+            return
+        with suppress(OSError):
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            write_atomically(os.path.join(self._folder, key), _checksum(payload) + payload)

@@ -1,0 +1,1 @@
+"""Reading files as kubectl does: text, documents, values and their spans."""
