@@ -1,0 +1,1 @@
+"""Kubernetes vocabulary: objects, views of their fields, pods, selectors and what sees what."""

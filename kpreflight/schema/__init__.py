@@ -1,0 +1,1 @@
+"""Types and fields of built-in kinds and custom resources."""
