@@ -1,0 +1,1 @@
+"""The one pipeline behind the CLI, the hook, the server and `kpreflight.check()`."""

@@ -1,0 +1,60 @@
+"""The pipeline: paths, units, objects, rules, findings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from kpreflight.engine.comparing import compare
+from kpreflight.engine.concluding import Analysis, conclude
+from kpreflight.engine.custom_resources import check_custom_resources
+from kpreflight.engine.image_facts import gather_image_facts
+from kpreflight.engine.loader import Loader
+from kpreflight.engine.results import Report
+from kpreflight.errors import UsageError
+from kpreflight.kube.unit import Unit
+from kpreflight.kube.world import World
+from kpreflight.settings import Settings
+from kpreflight.source.files import Files, display_path
+from kpreflight.source.texts import Text
+from kpreflight.units.assemble import Assembly, assemble
+from kpreflight.units.stream import Stream
+
+
+def run(paths: Sequence[str], settings: Settings, files: Files | None = None) -> Report:
+    return conclude(analyse(paths, Loader(settings, files or Files())))
+
+
+def survey(paths: Sequence[str], loader: Loader) -> tuple[World, Assembly]:
+    """Find, render and read the objects, and run the rules that need only one of them."""
+    assembly = assemble(paths, loader.settings, loader.files, loader.load)
+    return World(assembly.units, loader.settings, _cluster_state(loader)), assembly
+
+
+def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
+    world, assembly = survey(paths, loader)
+    outcomes = [*assembly.outcomes, *(o for each in assembly.loaded for o in each.outcomes)]
+    outcomes += check_custom_resources(world, loader.files)
+    outcomes += gather_image_facts(world, loader.files)
+    outcomes += compare(world, loader.objects.rulebook)
+    if loader.settings.custom_rules:
+        from kpreflight.engine.team_rules import run_team_rules
+
+        outcomes += run_team_rules(world, loader.files)
+    return Analysis(world, assembly, outcomes, loader.files)
+
+
+def _cluster_state(loader: Loader) -> Unit | None:
+    paths = loader.settings.cluster_state
+    if not paths:
+        return None
+    state = Unit("state", os.path.dirname(paths[0]), cluster="cluster state")
+    for loaded in loader.load([Stream(path, strict=True) for path in paths]):
+        # A dump that was read in part would make objects look absent.
+        if problem := next((p for p in loaded.problems if p.refused), None):
+            path = loaded.stream.path
+            text = loader.files.read(path) if problem.start else ""
+            line, _ = Text(path, text).position(problem.start)
+            raise UsageError(f"cluster state {display_path(path)}:{line}: {problem.message}")
+        state.add(loaded.resources)
+    return state

@@ -1,0 +1,1 @@
+"""Image references, and facts about images."""

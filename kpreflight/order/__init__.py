@@ -1,0 +1,1 @@
+"""The order in which deployers apply objects on a first install."""

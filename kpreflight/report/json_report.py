@@ -1,0 +1,43 @@
+"""The JSON report, version 1. `schemas/report.schema.json` describes it."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from kpreflight.engine.results import Diagnostic, Place, Report, TextFix
+
+
+def render(report: Report, colour: bool) -> str:
+    summary = {
+        "files": report.files,
+        "resources": report.resources,
+        **report.counts,
+        "not_checked": [gap._asdict() for gap in report.not_checked],
+    }
+    findings = [_finding(finding) for finding in report.findings]
+    return json.dumps({"version": 1, "findings": findings, "summary": summary}) + "\n"
+
+
+def _place(place: Place) -> dict[str, Any]:
+    return dict(zip(("path", "line", "column", "end_line", "end_column"), place, strict=False))
+
+
+def _fix(fix: TextFix) -> dict[str, Any]:
+    edits = [{**_place(edit.place), "text": edit.text} for edit in fix.edits]
+    return {"title": fix.title, "safe": fix.is_safe, "edits": edits}
+
+
+def _finding(finding: Diagnostic) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        **_place(finding.place),
+        "field": finding.field,
+        "resource": finding.resource,
+        "related": [{**_place(place), "message": message} for place, message in finding.related],
+        "help": finding.help,
+        "fix": finding.fix and _fix(finding.fix),
+        "units": finding.units,
+    }

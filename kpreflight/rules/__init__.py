@@ -1,0 +1,1 @@
+"""Rule code, one package for each family."""

@@ -1,0 +1,3 @@
+"""The `api` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,3 @@
+"""The `args` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

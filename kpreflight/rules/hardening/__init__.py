@@ -1,0 +1,3 @@
+"""The `hardening` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

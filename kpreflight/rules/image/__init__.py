@@ -1,0 +1,3 @@
+"""The `image` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,3 @@
+"""The `nonroot` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,3 @@
+"""The `olm` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,3 @@
+"""The `order` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

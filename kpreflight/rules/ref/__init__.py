@@ -1,0 +1,3 @@
+"""The `ref` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

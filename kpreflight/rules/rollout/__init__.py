@@ -1,0 +1,3 @@
+"""The `rollout` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

@@ -1,0 +1,3 @@
+"""The `schema` family."""
+
+LOAD_FOR: dict[str, tuple[str, ...]] = {}

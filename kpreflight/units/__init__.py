@@ -1,0 +1,1 @@
+"""What is applied together, and how it is rendered."""
