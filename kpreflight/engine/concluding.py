@@ -41,7 +41,7 @@ def conclude(analysis: Analysis) -> Report:
         diagnostics = [d for d in diagnostics if not shown.isdisjoint(_files_of(d))]
     checked = list(shown) if shown is not None else [each.stream.path for each in assembly.loaded]
     diagnostics = _merged(filter_diagnostics(diagnostics, world, texts, checked))
-    resources = sum(len(unit.resources) for unit in assembly.units)
+    resources = sum(len(each) for each in world.by_kind.values() if not each[0].is_companion)
     notes = (outcome for outcome in outcomes if isinstance(outcome, NotChecked))
     return Report(diagnostics, assembly.files, resources, _gaps(notes), crashed)
 

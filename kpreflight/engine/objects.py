@@ -38,6 +38,10 @@ class ObjectChecker:
         return outcomes
 
     def _check(self, resource: Resource, outcomes: list[Outcome]) -> None:
+        if resource.is_companion:
+            for rule in self.rulebook.rules("object", (resource.gk,)):
+                run_rule(rule, resource, outcomes, resource.root)
+            return
         api = api_of(self._settings.minor)
         shape = api.shape_of(resource.api_version, resource.kind)
         visits: list[Visit] = []

@@ -53,7 +53,7 @@ class Reader:
         result = Result([], [], [])
         has_manifest, strays = job.strict, []
         for document in cut(text):
-            checked = self.check_document(document, job.variables)
+            checked = self.check_document(document, job)
             has_manifest = has_manifest or checked.is_manifest
             if checked.lacks_identity:
                 strays.append(document)
@@ -69,12 +69,16 @@ class Reader:
             result.problems.append(_shifted(problem, document.start))
         return result if job.strict or not result.problems else _as_template(job, text, result)
 
-    def check_document(self, document: Document, variables: bool) -> Checked:
+    def check_document(self, document: Document, job: Job) -> Checked:
         value = document.read()
         problems = document.problems
         if value is None:
             is_broken = bool(problems) and recognise.looks_like_manifest(document.text)
             return Checked([], [], problems, is_broken)
+        if type(value) is dict and "kind" not in value and value.keys() & {"schema", "annotations"}:
+            from kpreflight.engine.companions import as_object
+
+            value = as_object(job.path, value) or value
         if not recognise.has_identity(value):
             is_manifest = recognise.has_lost_identity(value)
             return Checked([], [], [], is_manifest, lacks_identity=True)
@@ -84,7 +88,7 @@ class Reader:
         outcomes: list[Outcome] = []
         for resource in resources:
             resource.document = document
-            outcomes += self._objects.check(resource, variables and "${" in document.text)
+            outcomes += self._objects.check(resource, job.variables and "${" in document.text)
             resource.document = None
         return Checked(resources, outcomes, problems + item_problems, True)
 

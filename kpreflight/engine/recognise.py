@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from kpreflight.kube.resource import Resource
+from kpreflight.kube.resource import COMPANION_GROUP, Resource
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import Problem
@@ -40,6 +40,8 @@ def has_identity(value: Any) -> bool:
 
 def is_for_a_tool(value: dict[str, Any]) -> bool:
     group, _, version = value["apiVersion"].rpartition("/")
+    if group == COMPANION_GROUP:
+        return False
     if group in _TOOL_GROUPS or group.endswith(".config.k8s.io"):
         return True
     if not group and version != "v1" and version.lower() != "v1" and "spec" not in value:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kpreflight.units.stream import Stream
 
 T = TypeVar("T")
+# The made-up group of files that rules read and no cluster gets. See `engine/companions.py`.
+COMPANION_GROUP = "files.kpreflight"
 _NO_PATHS: frozenset[FieldPath] = frozenset()
 
 
@@ -96,6 +98,10 @@ class Resource:
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def is_companion(self) -> bool:
+        return self.api_version.startswith(COMPANION_GROUP)
 
     @property
     def version(self) -> str:
