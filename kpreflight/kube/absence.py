@@ -1,0 +1,219 @@
+"""Evidence that an object is missing. The world is open, so not finding it proves nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kpreflight.kube.likeness import is_typo, is_variant
+from kpreflight.kube.producers import Products, is_external, producers_of
+from kpreflight.kube.reference_sites import (
+    CONFIG_MAP,
+    LOOKALIKES,
+    REFERRING_KINDS,
+    SECRET,
+    SERVICE,
+)
+from kpreflight.kube.references import references
+from kpreflight.kube.resource import Resource, summary
+from kpreflight.kube.unit import LOOSE
+from kpreflight.kube.world import Index, Scope, may_share_namespace
+from kpreflight.source.paths import FieldPath
+
+# With more objects of one kind in a namespace, likeness of names is chance.
+_MOST_CANDIDATES = 200
+_NAME = ("metadata", "name")
+# Custom kinds that describe traffic, policy or secrets. Any other may be an operator's order.
+_PASSIVE_GROUPS = (
+    *(".k8s.io", ".istio.io", "cert-manager.io", "external-secrets.io", "bitnami.com", "keda.sh"),
+    *("kyverno.io", "traefik.io", "cilium.io", "openshift.io", "source.toolkit.fluxcd.io"),
+)
+_PASSIVE_KINDS = ("Rollout", "AnalysisTemplate", "ServiceMonitor", "PodMonitor", "PrometheusRule")
+
+
+class Absence(NamedTuple):
+    clue: str  # Follows "X does not exist": "; did you mean 'y'?"
+    meant: Resource | None = None  # The object, or the producer of the object, that was meant.
+    path: FieldPath = _NAME  # Where `meant` shows the clue.
+    name: str | None = None  # The name that would mend the reference.
+    is_certain: bool = False
+
+
+class _Candidate(NamedTuple):
+    name: str
+    resource: Resource
+    path: FieldPath
+
+
+def exists_unseen(scope: Scope, gk: str, name: str, namespace: str | None) -> bool:
+    """Whether something other than a manifest in sight accounts for the object."""
+    if is_external(scope.settings, gk, name, namespace) or producers_of(scope, gk, name, namespace):
+        return True
+    # Loose files beside a chart or an overlay are often applied by hand, Secrets above all.
+    loose = scope.world.clusters.get(LOOSE)
+    if loose and any(may_share_namespace(r.namespace, namespace) for r in loose.named(gk, name)):
+        return True
+    return any(r.is_unknown(_NAME) for r in scope.of_kind(gk)[:_MOST_CANDIDATES])
+
+
+def absent(scope: Scope, gk: str, name: str, namespace: str | None) -> Absence | None:
+    """Evidence that the object is missing, or None if it is there or may be."""
+    if scope.find(gk, name, namespace):
+        return None
+    absence = _from_state(scope, gk, namespace)
+    clue = next(_clues(scope, gk, name, namespace), None)
+    if clue:
+        absence = clue._replace(is_certain=absence is not None)
+    if absence is None or exists_unseen(scope, gk, name, namespace):
+        return None
+    return None if name in scope.derived(_Unit).named_by_jobs else absence
+
+
+def may_be_generated(scope: Scope, namespace: str | None) -> bool:
+    """Whether an operator or an unrendered chart adds objects to the unit's namespace."""
+    spaces = scope.derived(_Unit).operator_namespaces
+    return not scope.unit.complete or any(may_share_namespace(n, namespace) for n in spaces)
+
+
+def _from_state(scope: Scope, gk: str, namespace: str | None) -> Absence | None:
+    """A dump says nothing about kinds that it was not asked for."""
+    state = scope.world.state
+    if state and state.of_kind(gk) and not may_be_generated(scope, namespace):
+        return Absence(", nor is it in the cluster state", is_certain=True)
+    return None
+
+
+def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[Absence]:
+    unit = scope.derived(_Unit)
+    candidates = unit.candidates(gk, namespace)
+    for candidate in candidates:
+        if is_typo(name, candidate.name):
+            yield _misnamed(candidate)
+    yield from _misplaced(scope, gk, name, namespace)
+    if may_be_generated(scope, namespace):
+        return
+    for other_gk in next((group for group in LOOKALIKES if gk in group), ()):
+        for other in scope.named(other_gk, name):
+            if may_share_namespace(other.namespace, namespace) and _is_spare(scope, other_gk, name):
+                yield Absence(f"; there is a {other.kind} of that name", other, ("kind",))
+    for candidate in candidates:
+        # Services and workloads are useful with nothing referring to them, and a Secret is
+        # often made by hand. Of other kinds, a lone unused object is there for this reference.
+        is_lone = len(candidates) == 1 and gk.startswith("core/") and gk not in (SECRET, SERVICE)
+        if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
+            if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
+                continue
+            if not any(
+                may_share_namespace(r.namespace, namespace) for r in scope.world.named(gk, name)
+            ):
+                yield _misnamed(candidate)
+
+
+def _misnamed(candidate: _Candidate) -> Absence:
+    clue = f"; did you mean '{candidate.name}'?"
+    return Absence(clue, candidate.resource, candidate.path, candidate.name)
+
+
+def _misplaced(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[Absence]:
+    """The right name in another namespace. Further off, only an object that nothing uses."""
+    if namespace is None:
+        return
+    others: Sequence[Resource] = scope.named(gk, name)
+    if not others and not scope.cluster.is_loose and not may_be_generated(scope, namespace):
+        others = scope.cluster.named(gk, name)
+        used = scope.cluster.derived(_used) if others else {}
+        others = [r for r in others[:2] if r.namespace not in used.get((gk, name), ())]
+    if len(others) == 1:
+        clue = f"; there is one in namespace '{others[0].namespace}'"
+        yield Absence(clue, others[0], ("metadata", "namespace"))
+
+
+def _used(index: Index) -> dict[tuple[str, str], set[str | None]]:
+    """The namespaces in which each kind and name is referred to."""
+    used: dict[tuple[str, str], set[str | None]] = {}
+    for referrer in index.of_kind(*REFERRING_KINDS):
+        for reference in references(referrer):
+            # A binding gives an account rights, but only a pod puts it to use.
+            if reference.path[0] != "subjects":
+                used.setdefault(reference[:2], set()).add(reference.namespace_from(referrer))
+    return used
+
+
+def _is_spare(scope: Scope, gk: str, name: str) -> bool:
+    return (gk, name) not in (scope if scope.cluster.is_loose else scope.cluster).derived(_used)
+
+
+@summary
+def _words(resource: Resource) -> frozenset[str]:
+    """The names that an object mentions outside its metadata and its references."""
+    body = repr([value for key, value in resource.data.items() if key != "metadata"])
+    words = frozenset(re.findall(r"[a-z0-9][a-z0-9.-]*", body))
+    return words - {reference.name for reference in references(resource)}
+
+
+class _Unit:
+    """What the clues need to know of one unit."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._candidates: dict[str, dict[str | None, list[_Candidate]]] = {}
+        self._custom = [
+            resources
+            for gk, resources in scope.by_kind.items()
+            if "." in gk and not resources[0].group.endswith(".k8s.io")
+        ]
+
+    @cached_property
+    def operator_namespaces(self) -> set[str | None]:
+        return {
+            resource.namespace
+            for resources in self._custom
+            if not resources[0].group.endswith(_PASSIVE_GROUPS)
+            and resources[0].kind not in _PASSIVE_KINDS
+            for resource in resources
+        }
+
+    @cached_property
+    def named_by_jobs(self) -> frozenset[str]:
+        """Any Job may create objects, and it has to name them."""
+        jobs = self._scope.of_kind("batch/Job", "batch/CronJob")
+        return frozenset().union(*map(_words, jobs))
+
+    @cached_property
+    def _mentioned(self) -> frozenset[str]:
+        readers = [*self._scope.of_kind(*REFERRING_KINDS), *(r for rs in self._custom for r in rs)]
+        roles = self._scope.of_kind(
+            *(f"rbac.authorization.k8s.io/{k}Role" for k in ("", "Cluster"))
+        )
+        return frozenset().union(*map(_words, [*readers, *roles]))
+
+    def is_read_through_the_api(self, candidate: _Candidate) -> bool:
+        """A flag or a role names it, or a label or type offers it to some controller."""
+        labels = candidate.resource.at("metadata", "labels").raw or ()
+        is_offered = any(
+            re.search("dashboard|datasource|secret-type|config", key) for key in labels
+        )
+        is_token = "service-account-token" in str(candidate.resource.root["type"].raw)
+        return is_offered or is_token or candidate.name in self._mentioned
+
+    def candidates(self, gk: str, namespace: str | None) -> list[_Candidate]:
+        """The unit's objects of a kind, made by controllers or not, that share a namespace."""
+        if gk not in self._candidates:
+            spaces = self._candidates[gk] = {}
+            for resource in self._scope.of_kind(gk):
+                candidate = _Candidate(resource.name, resource, _NAME)
+                spaces.setdefault(resource.namespace, []).append(candidate)
+            made = self._scope.derived(Products).of_kind(gk)[0] if self._custom else {}
+            for name, (product, *_) in made.items():
+                if product.producer.gk != gk:
+                    candidate = _Candidate(name, product.producer, product.path)
+                    spaces.setdefault(product.namespace, []).append(candidate)
+        spaces = self._candidates[gk]
+        if namespace is None and len(spaces) > _MOST_CANDIDATES:
+            return []
+        lists = [
+            spaces.get(key, []) for key in (spaces if namespace is None else (namespace, None))
+        ]
+        return [] if sum(map(len, lists)) > _MOST_CANDIDATES else [c for cs in lists for c in cs]

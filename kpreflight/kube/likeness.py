@@ -1,0 +1,30 @@
+"""How alike two names are."""
+
+from __future__ import annotations
+
+import re
+from os.path import commonprefix
+
+_HASH_SUFFIX = r"-[245-9bcdfghkmt]{10}$"  # As Kustomize's generators add.
+
+
+def is_typo(one: str, other: str) -> bool:
+    """One slip of the hand apart. Names that differ in a digit are siblings, not slips."""
+    if one == other or abs(len(one) - len(other)) > 1 or min(len(one), len(other)) < 4:
+        return False
+    start = len(commonprefix([one, other]))
+    end = len(commonprefix([one[start:][::-1], other[start:][::-1]]))
+    rest, other_rest = one[start : len(one) - end], other[start : len(other) - end]
+    is_swap = len(rest) == 2 and rest == other_rest[::-1]
+    if not is_swap and max(len(rest), len(other_rest)) > 1:
+        return False
+    # A last word of one or two letters, as in `db-a` and `db-b`, also names a sibling.
+    word = re.split(r"[-.]", one[: start + 1])[-1] + re.split(r"[-.]", one[start + 1 :])[0]
+    return not re.search(r"\d", rest + other_rest) and (len(word) > 2 or not word.isalpha())
+
+
+def is_variant(one: str, other: str) -> bool:
+    """One is the other with something added at an end, or with its last word cut short."""
+    one, other = (re.sub(_HASH_SUFFIX, "", name) for name in (one, other))
+    short, long = sorted((one, other), key=len)
+    return len(short) > 2 and (long.startswith(short) or long.endswith(f"-{short}"))

@@ -1,0 +1,117 @@
+"""The references that an object makes to others."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from kpreflight.kube.kinds import CLUSTER_SCOPED
+from kpreflight.kube.pods import CONTAINER_LISTS, each
+from kpreflight.kube.reference_sites import CLAIM, LOOSELY, TO_START, Site, sites_of
+from kpreflight.kube.resource import Resource, summary
+from kpreflight.source.paths import FieldPath
+
+
+class Reference(NamedTuple):
+    gk: str
+    name: str
+    written_namespace: str | None
+    path: FieldPath  # To the name.
+    need: str  # `TO_START`, `TO_WORK` or `LOOSELY`, which includes `optional: true`.
+    # What it wants of the target: ("key" | "port" | "subset" | "listener", value, path).
+    parts: tuple[tuple[str, str | int, FieldPath], ...]
+
+    def namespace_from(self, referrer: Resource) -> str | None:
+        """Where the target is sought; None for anywhere."""
+        if self.gk in CLUSTER_SCOPED or "/Cluster" in self.gk:
+            return None
+        return self.written_namespace or referrer.namespace
+
+
+class _Branch:
+    """The sites of one kind as a tree, so that one walk finds them all."""
+
+    def __init__(self) -> None:
+        self.children: dict[str, _Branch] = {}
+        self.sites: list[Site] = []
+
+
+@cache
+def _tree(gk: str) -> _Branch:
+    root = _Branch()
+    for site in sites_of(gk):
+        branch = root
+        for step in site.at.split("."):
+            branch = branch.children.setdefault(step, _Branch())
+        branch.sites.append(site)
+    return root
+
+
+@summary
+def references(resource: Resource) -> tuple[Reference, ...]:
+    """Those whose target is known: a name that a variable sets is left out."""
+    found: list[Reference] = []
+
+    def walk(branch: _Branch, value: dict[str, Any], path: FieldPath) -> None:
+        for site in branch.sites:
+            if site.name in value and (reference := _reference(resource, site, value, path)):
+                found.append(reference)
+        for step, child in branch.children.items():
+            item = value.get(step)
+            if type(item) is dict:
+                walk(child, item, (*path, step))
+            elif type(item) is list and (items := child.children.get("*")):
+                for index, element in enumerate(item):
+                    if type(element) is dict:
+                        walk(items, element, (*path, step, index))
+
+    walk(_tree(resource.gk), resource.data, ())
+    return tuple(found)
+
+
+def target_kind(site: Site, holder: dict[str, Any]) -> str | None:
+    """The kind that the mapping at a site refers to, if it is one that the table knows."""
+    kind = holder.get("kind") if site.kinds else None
+    gk = next((gk for gk in site.kinds if gk.endswith(f"/{kind}")), "") if kind else site.target
+    group = holder.get("group") if site.kinds else None
+    return gk if gk and (not group or gk.startswith(f"{group}/")) else None
+
+
+def _reference(
+    resource: Resource, site: Site, holder: dict[str, Any], path: FieldPath
+) -> Reference | None:
+    name, namespace, gk = holder[site.name], holder.get("namespace"), target_kind(site, holder)
+    if not (gk and name and type(name) is str):
+        return None
+    if resource.unknown and any(resource.is_unknown((*path, k)) for k in (site.name, "namespace")):
+        return None
+    if site.is_host and "." in name:
+        if not name.endswith(".svc.cluster.local") or name.count(".") != 4 or "*" in name:
+            return None
+        name, namespace = name.split(".")[:2]
+    parts = tuple(
+        (what, node.raw, node.path)
+        for what, at in site.parts
+        if at.partition(".")[0] in holder
+        for node in each(resource.at(*path), tuple(at.split(".")))
+        if type(node.raw) in (str, int) and node.known
+    )
+    is_spare = site.need == TO_START and gk != CLAIM and _is_unmounted(resource, path)
+    need = LOOSELY if holder.get("optional") or is_spare else site.need
+    namespace = namespace if namespace and type(namespace) is str else None
+    return Reference(gk, name, namespace, (*path, site.name), need, parts)
+
+
+def _is_unmounted(resource: Resource, path: FieldPath) -> bool:
+    """The kubelet leaves alone a volume that no container mounts."""
+    if "volumes" not in path:
+        return False
+    at = path.index("volumes")
+    pod = resource.at(*path[:at]).raw
+    name = pod["volumes"][path[at + 1]].get("name")
+    return not any(
+        mount.get("name") == name
+        for key in CONTAINER_LISTS
+        for container in pod.get(key, ())
+        for mount in container.get("volumeMounts", ())
+    )
