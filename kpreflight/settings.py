@@ -17,7 +17,11 @@ class Settings(NamedTuple):
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    severity: Mapping[str, str] = {}  # By rule or family.
+    overrides: tuple[Table, ...] = ()  # paths, ignore, severity
     fail_on: str = "warning"
+    fail_on_unchecked: bool = False
+    baseline: str | None = None
 
     # A repository's own configuration cannot set these.
     online: bool = False

@@ -5,14 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 
-from kpreflight.config.load import load_settings
+from kpreflight.config.load import folder_for, load_settings
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files, decode
 
-_SETTINGS = (
-    *("config", "isolated", "kubernetes_version", "schema_locations", "cluster_state", "values"),
-    *("online", "cache", "jobs", "exclude", "select", "ignore", "fail_on"),
-)
+# An argument whose `dest` is one of these becomes a setting, unless it is None.
+_SETTINGS = ("config", "isolated", "kubernetes_version", *Settings._fields)
 
 
 def comma_list(text: str) -> list[str]:
@@ -33,16 +31,29 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--cluster-state", action="append", metavar="FILE", help="objects that already exist")
     add("--values", action="append", metavar="FILE", help="a values file for Helm charts")
-    add("--online", action="store_true", help="allow registries, catalogs and remote sources")
+    add(
+        "--online",
+        action="store_const",
+        const=True,
+        help="allow registries, catalogs and remote sources",
+    )
     add("--config", metavar="FILE", help="use this configuration")
-    add("--isolated", action="store_true", help="ignore configuration files")
-    add("--no-cache", dest="cache", action="store_false", help="neither read nor write the cache")
+    add("--isolated", action="store_const", const=True, help="ignore configuration files")
+    add(
+        "--no-cache",
+        dest="cache",
+        action="store_const",
+        const=False,
+        help="neither read nor write the cache",
+    )
     add("--jobs", type=int, metavar="N", help="default: one for each core")
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
     given = vars(arguments)
-    return load_settings(**{key: given[key] for key in _SETTINGS if key in given})
+    return load_settings(
+        folder_for(given.get("paths", ())), **{key: given.get(key) for key in _SETTINGS}
+    )
 
 
 def inputs_from(arguments: argparse.Namespace) -> tuple[list[str], Files]:
