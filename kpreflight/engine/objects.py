@@ -47,13 +47,13 @@ class ObjectChecker:
         visits: list[Visit] = []
         if shape:
             outcomes += decode(resource.root, shape, visits)
-        elif finding := _unserved(resource):
-            # Its fields belong to another version, so no rule may trust them.
-            outcomes.append(finding)
-            resource.mark_unknown((k,) for k in resource.data if k not in _IDENTITY)
-            return
-        elif resource.data.get("metadata") is not None:
-            outcomes += decode(resource.root["metadata"], api.named(OBJECT_META), visits)
+        else:
+            if resource.data.get("metadata") is not None:
+                outcomes += decode(resource.root["metadata"], api.named(OBJECT_META), visits)
+            if finding := _unserved(resource):
+                outcomes.append(finding)
+                _forget_body(resource)
+                return
         subjects = (EVERY_OBJECT, resource.gk)
         for rule in self.rulebook.rules("object", subjects):
             run_rule(rule, resource, outcomes, resource.root)
@@ -94,7 +94,12 @@ class ObjectChecker:
         return outcomes
 
 
-_IDENTITY = ("apiVersion", "kind", "metadata")
+def _forget_body(resource: Resource) -> None:
+    """Its fields belong to another version, so no rule may trust them."""
+    body = resource.data.keys() - {"apiVersion", "kind", "metadata"}
+    resource.mark_unknown((key,) for key in body)
+    for key in body:
+        del resource.data[key]
 
 
 def _unserved(resource: Resource) -> Finding | None:

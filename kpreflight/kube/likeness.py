@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from os.path import commonprefix
 
 _HASH_SUFFIX = r"-[245-9bcdfghkmt]{10}$"  # As Kustomize's generators add.
+
+
+def _shared_start(one: str, other: str) -> int:
+    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def is_typo(one: str, other: str) -> bool:
     """One slip of the hand apart. Names that differ in a digit are siblings, not slips."""
     if one == other or abs(len(one) - len(other)) > 1 or min(len(one), len(other)) < 4:
         return False
-    start = len(commonprefix([one, other]))
-    end = len(commonprefix([one[start:][::-1], other[start:][::-1]]))
+    start = _shared_start(one, other)
+    end = _shared_start(one[start:][::-1], other[start:][::-1])
     rest, other_rest = one[start : len(one) - end], other[start : len(other) - end]
     is_swap = len(rest) == 2 and rest == other_rest[::-1]
     if not is_swap and max(len(rest), len(other_rest)) > 1:

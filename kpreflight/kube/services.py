@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, pod_templates
+from kpreflight.kube.node import Node, UndecidableError
+from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, containers, pod_templates
 from kpreflight.kube.resource import Resource, summary
 from kpreflight.kube.world import Index, Scope, may_share_namespace
 from kpreflight.source.paths import FieldPath
@@ -49,10 +50,17 @@ def pods_of(resource: Resource) -> tuple[Pods, ...]:
             for container in pod.get(key, ())
             for port in container.get("ports", ())
         )
-        is_blurred = any("ports" in path or len(path) < 7 for path in resource.unknown)
+        is_blurred = bool(resource.unknown) and not _has_known_ports(template["spec"])
         known_labels = (labels.raw or {}) if labels.known else None
         found.append(Pods(template.path, known_labels, None if is_blurred else ports))
     return tuple(found)
+
+
+def _has_known_ports(pod: Node) -> bool:
+    try:
+        return all(container["ports"].known for container in containers(pod))
+    except UndecidableError:
+        return False
 
 
 @summary

@@ -1,0 +1,60 @@
+"""One object defined twice in what is applied together."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from kpreflight.findings import INFO, WARNING, Field, Finding, Label
+from kpreflight.kube.resource import Resource
+from kpreflight.kube.world import Cluster
+from kpreflight.rules.registry import EVERY_OBJECT, cluster_rule
+
+_NAME = ("metadata", "name")
+_SAMPLE_FOLDERS = (
+    r"(?i)(^|[/\\_.-])(examples?|samples?|demos?|tests?|testdata|fixtures?|e2e|docs?)\b"
+)
+
+
+@cluster_rule("ref/duplicate", WARNING, EVERY_OBJECT)
+def objects_are_defined_once(cluster: Cluster) -> Iterator[Finding]:
+    for unit in cluster.units:
+        copies: dict[tuple[str, str, str | None], list[Resource]] = {}
+        for resource in unit.resources:
+            if resource.name:
+                copies.setdefault((resource.gk, resource.name, resource.namespace), []).append(
+                    resource
+                )
+        repeated = [same for same in copies.values() if len(same) > 1 and not same[0].is_companion]
+        for same in repeated:
+            for earlier, later in pairwise(same):
+                if earlier.data == later.data or _is_hook(earlier) or _is_hook(later):
+                    continue
+                is_choice = cluster.is_loose and _are_alternatives(earlier, later, repeated)
+                if not is_choice or len(repeated) == 1 == len(same) - 1:
+                    yield Finding(
+                        Field(later, _NAME),
+                        f"{later!r} is defined twice; this one replaces the other",
+                        related=[Label(Field(earlier, _NAME), "first defined here")],
+                        help="rename or remove one of them",
+                        severity=INFO if is_choice else WARNING,
+                    )
+
+
+def _is_hook(resource: Resource) -> bool:
+    annotations = resource.at("metadata", "annotations").raw or ()
+    return "helm.sh/hook" in annotations or "argocd.argoproj.io/hook" in annotations
+
+
+def _are_alternatives(one: Resource, other: Resource, repeated: list[list[Resource]]) -> bool:
+    """Loose files of which people apply one or the other, such as `web-v1` and `web-v2`."""
+    if one.stream is other.stream:
+        return False
+    if len(repeated) > 1 or len(repeated[0]) > 2:
+        return True
+    folder = one.unit.root.removeprefix(one.settings.root)
+    words = [set(re.split(r"[-_.]", os.path.basename(r.stream.path))[:-1]) for r in (one, other)]
+    shared = words[0] & words[1]
+    return bool(re.search(_SAMPLE_FOLDERS, folder)) or 2 * len(shared) >= max(map(len, words))

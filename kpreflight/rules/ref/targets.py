@@ -1,0 +1,178 @@
+"""References by name: the object, and the key, port or listener wanted of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.reference_sites import (
+    CONFIG_MAP,
+    LOOSELY,
+    REFERRING_KINDS,
+    SECRET,
+    SERVICE,
+    TO_START,
+    VIRTUAL_SERVICE,
+)
+from kpreflight.kube.references import Reference, references
+from kpreflight.kube.resource import Resource, summary
+from kpreflight.kube.services import service_facts
+from kpreflight.kube.world import Scope
+from kpreflight.rules.registry import cross_rule, prepare
+from kpreflight.source.paths import FieldPath
+from kpreflight.wording import closest, listed, quoted
+
+_PARTS = ("ref/missing-key", "ref/missing-port")
+
+
+@summary
+def _keys(holder: Resource) -> frozenset[str] | None:
+    """None when they are unknown, or when the object is an empty shell to be filled later."""
+    fields = ("data", "stringData", "binaryData")
+    if any(holder.is_unknown((field,)) for field in fields):
+        return None
+    return frozenset(key for field in fields for key in holder.data.get(field, ())) or None
+
+
+prepare("ref", REFERRING_KINDS, references)
+prepare("ref", (CONFIG_MAP, SECRET), _keys)
+
+
+@cross_rule("ref/missing-object", WARNING, REFERRING_KINDS, also=_PARTS)
+def targets_exist(referrer: Resource, scope: Scope) -> Iterator[Finding]:
+    for reference in references(referrer):
+        if reference.need == LOOSELY:
+            continue
+        namespace = reference.namespace_from(referrer)
+        targets = scope.find(reference.gk, reference.name, namespace)
+        if not targets:
+            yield from _missing_object(referrer, reference, scope)
+        for what, wanted, path in reference.parts:
+            where = Field(referrer, path)
+            if what == "key":
+                yield from _missing_key(where, str(wanted), reference, targets, scope)
+            elif what == "port" and targets and reference.gk == SERVICE:
+                yield from _missing_port(where, wanted, targets)
+            elif what == "listener" and targets:
+                yield from _missing_listener(where, str(wanted), targets)
+
+
+def _missing_object(referrer: Resource, reference: Reference, scope: Scope) -> Iterator[Finding]:
+    if any(wanted == "use-annotation" for _, wanted, _ in reference.parts):
+        return  # An AWS load balancer action, not a Service.
+    from kpreflight.kube.absence import absent
+
+    namespace = reference.namespace_from(referrer)
+    absence = absent(scope, reference.gk, reference.name, namespace)
+    if absence is None or _is_granted_too(referrer, reference, absence.meant):
+        return
+    kind = reference.gk.partition("/")[2]
+    place = f" in namespace {quoted(namespace)}" if namespace else ""
+    effect = "pods that need it cannot start; " if reference.need == TO_START else ""
+    node, fix = referrer.at(*reference.path), None
+    if absence.name and reference.path[-1] != "host":
+        fix = Fix.unsafe(f"use '{absence.name}'", Edit.set(node, absence.name))
+    # Point at the field to change, where the reference has one.
+    sibling = node.parent[absence.path[-1]]
+    yield Finding(
+        sibling if not absence.name and absence.path[-1] != "name" and sibling else node,
+        f"no {kind} {quoted(reference.name)} is defined{place}{absence.clue}",
+        related=[Label(Field(absence.meant, absence.path), "closest match")]
+        if absence.meant
+        else (),
+        help=f"{effect}if it is created elsewhere, list it under `external` in the configuration",
+        fix=fix,
+        severity=ERROR if absence.is_certain else WARNING,
+    )
+
+
+def _is_granted_too(binding: Resource, reference: Reference, meant: Resource | None) -> bool:
+    """A binding that lists one account name in several namespaces means to."""
+    return (
+        meant is not None
+        and reference.path[0] == "subjects"
+        and any(
+            other.name == meant.name and other.namespace_from(binding) == meant.namespace
+            for other in references(binding)
+            if other.path[0] == "subjects"
+        )
+    )
+
+
+def _missing_key(
+    where: Field, key: str, reference: Reference, targets: Sequence[Resource], scope: Scope
+) -> Iterator[Finding]:
+    key_sets = [_keys(target) for target in targets]
+    if any(keys is None or key in keys for keys in key_sets):
+        return
+    if not targets and not any(gk.endswith("Secret") and "." in gk for gk in scope.cluster.by_kind):
+        return
+    from kpreflight.kube.producers import producers_of
+
+    products = producers_of(scope, *reference[:2], reference.namespace_from(where.resource))
+    key_sets += [product.keys for product in products]
+    if not key_sets or any(keys is None or key in keys for keys in key_sets):
+        return
+    holder = targets[0] if targets else products[0].producer
+    message = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} has no key {quoted(key)}"
+    if reference.need == TO_START:
+        message += ", so the container cannot start"
+    yield _lacking("ref/missing-key", where, message, key, key_sets[0] or (), holder)
+
+
+def _missing_port(
+    where: Field, wanted: str | int, services: Sequence[Resource]
+) -> Iterator[Finding]:
+    port_lists = [service_facts(service).ports for service in services]
+    if wanted == "use-annotation" or any(not ports for ports in port_lists):
+        return
+    every_port = [port for ports in port_lists for port in ports or ()]
+    if any(wanted in (name, number) for name, number, _ in every_port):
+        return
+    is_ingress = where.resource.kind == "Ingress"
+    behind = next((number for _, number, target in every_port if target == wanted), None)
+    choices = [str(port[isinstance(wanted, int)]) for port in every_port if port[0] or port[1]]
+    message = f"Service {quoted(services[0].name)} has no port {quoted(wanted)}"
+    finding = _lacking(
+        "ref/missing-port", where, message, None, choices, services[0], ("spec", "ports")
+    )
+    if behind is not None and isinstance(wanted, int):
+        finding.help = f"{wanted} is the container's port; name the Service's own, {behind}"
+        finding.fix = Fix.unsafe(f"use port {behind}", Edit("set", where.path, behind))
+    # ingress-nginx also accepts a target port, and Istio sends to a Service's only port.
+    if (is_ingress and behind is not None) or where.resource.gk == VIRTUAL_SERVICE:
+        finding.severity = WARNING
+    yield finding
+
+
+def _missing_listener(where: Field, wanted: str, gateways: Sequence[Resource]) -> Iterator[Finding]:
+    names = [str(item["name"].text) for each in gateways for item in each.at("spec", "listeners")]
+    if names and wanted not in names:
+        message = f"Gateway {quoted(gateways[0].name)} has no listener {quoted(wanted)}"
+        path = ("spec", "listeners")
+        yield _lacking("ref/missing-port", where, message, wanted, names, gateways[0], path)
+
+
+def _lacking(
+    id: str,
+    where: Field,
+    message: str,
+    wanted: str | None,
+    present: Collection[str],
+    holder: Resource,
+    path: FieldPath = ("metadata", "name"),
+) -> Finding:
+    choices = sorted(set(present) - {"None"})
+    meant = wanted and closest(wanted, choices)
+    return Finding(
+        where,
+        message,
+        related=[Label(Field(holder, path), "defined here")],
+        help=f"did you mean '{meant}'?"
+        if meant
+        else f"it has {listed(map(quoted, choices)) or 'none'}",
+        fix=Fix.unsafe(f"use '{meant}'", Edit("set", where.path, meant)) if meant else None,
+        rule=id,
+        # Another folder's object may be another version of the one that is meant.
+        severity=ERROR if holder.unit is where.resource.unit else WARNING,
+    )
