@@ -64,12 +64,22 @@ def _is_ignored(path: str, nearest_first: Sequence[Globs]) -> bool:
     return False
 
 
-def _inherited_gitignores(folder: str) -> list[Globs]:
+def is_git_ignored(path: str) -> bool:
+    """Whether a `.gitignore` of the repository keeps the file, or a folder above it, out."""
+    folder = os.path.dirname(path)
+    return _is_ignored(path, _gitignore(folder) + _gitignores_above(folder))
+
+
+def _gitignores_above(folder: str) -> list[Globs]:
     root = repository_root(folder)
     if root is None:
         return []
     above = [up for up in ancestors(folder) if len(root) <= len(up) < len(folder)]
-    ignores = [globs for up in above for globs in _gitignore(up)]
+    return [globs for up in above for globs in _gitignore(up)]
+
+
+def _inherited_gitignores(folder: str) -> list[Globs]:
+    ignores = _gitignores_above(folder)
     # Whoever names an ignored folder wants it checked.
     return [] if _is_ignored(os.path.join(folder, ""), ignores) else ignores
 
