@@ -54,7 +54,7 @@ class Server:
         self.kubeconfig = home / "kubeconfig"
         self._home, self._port, self._token = home, port, token
         self._resources = {}
-        self._connection = None
+        self._connection, self._used = None, 0.0
         cluster = {"server": self.url, "certificate-authority": str(home / "apiserver.crt")}
         config = {
             "clusters": [{"name": "test", "cluster": cluster}],
@@ -192,6 +192,8 @@ def running_server(*flags, admission=(), programs="apiserver"):
         server = Server(home, port, token)
         stack.callback(server.disconnect)
         wait_until(lambda: _is_ready(server, processes, home), "kube-apiserver to start")
+        # The server makes this one too, but sometimes minutes after it is ready.
+        server.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}})
         yield server
 
 
@@ -210,7 +212,7 @@ def _is_ready(server, processes, home):
     for name, process in processes.items():
         assert process.poll() is None, (home / f"{name}.log").read_text(errors="replace")[-2000:]
     try:
-        return all(server.request("GET", p).ok for p in ("/readyz", "/api/v1/namespaces/default"))
+        return server.request("GET", "/readyz").ok
     except (OSError, http.client.HTTPException):
         server.disconnect()
         return False
