@@ -14,7 +14,7 @@ from kpreflight.rules.selection import Selection
 from kpreflight.schema.builtin import OBJECT_META, Shape, api_of
 from kpreflight.schema.decode import Visit, decode
 from kpreflight.settings import Settings
-from kpreflight.source.builder import TOO_DEEP
+from kpreflight.source.problems import TOO_DEEP
 
 
 class ObjectChecker:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kpreflight.kube.likeness import is_typo, is_variant
+from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, pod_templates
 from kpreflight.kube.producers import Products, is_external, producers_of
 from kpreflight.kube.reference_sites import (
     CONFIG_MAP,
@@ -147,10 +148,19 @@ def _is_spare(scope: Scope, gk: str, name: str) -> bool:
 
 @summary
 def _words(resource: Resource) -> frozenset[str]:
-    """The names that an object mentions outside its metadata and its references."""
-    body = repr([value for key, value in resource.data.items() if key != "metadata"])
-    words = frozenset(re.findall(r"[a-z0-9][a-z0-9.-]*", body))
-    return words - {reference.name for reference in references(resource)}
+    """The names that an object mentions: a workload in its command lines and environment."""
+    told = [
+        (
+            container.get("command"),
+            container.get("args"),
+            [v.get("value") for v in container.get("env", ())],
+        )
+        for template in pod_templates(resource)
+        for key in CONTAINER_LISTS
+        for container in template["spec"][key].raw or ()
+    ]
+    body = told or [value for key, value in resource.data.items() if key != "metadata"]
+    return frozenset(re.findall(r"[a-z0-9][a-z0-9.-]*", repr(body)))
 
 
 class _Unit:
@@ -183,7 +193,7 @@ class _Unit:
 
     @cached_property
     def _mentioned(self) -> frozenset[str]:
-        readers = [*self._scope.of_kind(*REFERRING_KINDS), *(r for rs in self._custom for r in rs)]
+        readers = [*self._scope.of_kind(*POD_HOLDERS), *(r for rs in self._custom for r in rs)]
         roles = self._scope.of_kind(
             *(f"rbac.authorization.k8s.io/{k}Role" for k in ("", "Cluster"))
         )

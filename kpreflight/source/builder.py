@@ -18,13 +18,11 @@ from yaml import (
 from yaml._yaml import CParser
 from yaml.reader import ReaderError
 
-from kpreflight.source.problems import Problem, UnreadableError
+from kpreflight.source.problems import MAX_DEPTH, TOO_DEEP, Problem, UnreadableError
 from kpreflight.source.scalars import NotFiniteError, key_text, resolve
 from kpreflight.source.syntax_errors import explain_syntax_error, forbidden_character
 from kpreflight.wording import quoted
 
-MAX_DEPTH = 200
-TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 # Aliases may add this many values, so that memory follows the size of the text.
 _ALIAS_VALUES_AT_LEAST, _ALIAS_VALUES_PER_CHARACTER, _ALIAS_VALUES_AT_MOST = 10_000, 20, 1_000_000
 _CORE_TAG = "tag:yaml.org,2002:"

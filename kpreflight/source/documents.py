@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from kpreflight.source.builder import TOO_DEEP, build
-from kpreflight.source.problems import Problem, UnreadableError
+from kpreflight.source.builder import build
+from kpreflight.source.problems import TOO_DEEP, Problem, UnreadableError
 from kpreflight.source.scalars import whole_as_int
 
 if TYPE_CHECKING:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+MAX_DEPTH = 200
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+
 
 class Problem(NamedTuple):
     rule: str

@@ -17,8 +17,8 @@ from yaml import (
 )
 from yaml._yaml import CParser
 
-from kpreflight.source.builder import MAX_DEPTH
 from kpreflight.source.paths import FieldPath
+from kpreflight.source.problems import MAX_DEPTH
 from kpreflight.source.scalars import NotFiniteError, key_text, resolve
 from kpreflight.source.syntax_errors import FORBIDDEN
 

@@ -6,7 +6,7 @@ import re
 
 from yaml import MarkedYAMLError
 
-from kpreflight.source.problems import Problem
+from kpreflight.source.problems import TOO_DEEP, Problem
 
 FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 _INDENT = "check the indentation of this line and the one above"
@@ -31,6 +31,8 @@ def explain_syntax_error(text: str, error: MarkedYAMLError) -> Problem:
     if at_end or any(part in complaint for part in _AT_CONTEXT):
         mark = error.context_mark or mark
     start = min(mark.index if mark else 0, len(text.rstrip()))
+    if "nesting depth" in complaint:
+        return Problem("yaml/limit", start, start + 1, TOO_DEEP)
     if text[start : start + 1] == "\t" or "tab character" in complaint:
         message = "a tab cannot indent YAML"
         return Problem("yaml/syntax", start, start + 1, message, "indent with spaces")
