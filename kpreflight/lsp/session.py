@@ -1,0 +1,133 @@
+"""The open files: each edit is judged at once by itself, and soon after by a whole analysis."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from kpreflight.config.load import load_settings
+from kpreflight.engine.locating import place_of
+from kpreflight.engine.recognise import looks_like_manifest
+from kpreflight.engine.results import Diagnostic, Gap
+from kpreflight.errors import UsageError
+from kpreflight.findings import ERROR
+from kpreflight.lsp.analyst import Analyst
+from kpreflight.lsp.buffer import Buffer
+from kpreflight.lsp.own_findings import guess_context
+from kpreflight.lsp.projects import project_of
+from kpreflight.lsp.remote import Remote
+from kpreflight.source.files import Files
+from kpreflight.source.texts import Excerpt, Text, Texts
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+COULD_NOT_RUN = "could-not-run"
+# An analysis waits for a pause in typing as long as the last one took, within these bounds.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.03, 0.4
+
+
+class Display(Protocol):
+    def show_edited(self, buffer: Buffer) -> None: ...
+    def show_analysed(self, buffer: Buffer) -> None: ...
+    def show_gaps(self, project: str, gaps: list[Gap]) -> None: ...
+
+
+class Session:
+    def __init__(self, remote: Remote, display: Display) -> None:
+        self._remote, self._display = remote, display
+        self.buffers: dict[str, Buffer] = {}  # By URI, the last edited last.
+        self._folders: list[str] = []
+        self._analysing: asyncio.Task[None] | None = None
+        self._is_stale = False
+        self._pause = _SHORTEST_PAUSE
+        self._not_before = 0.0
+
+    @property
+    def unsaved(self) -> dict[str, str]:
+        return {buffer.path: buffer.text.content for buffer in self.buffers.values()}
+
+    def set_folders(self, folders: list[str]) -> None:
+        self._folders = folders
+        self.refresh()
+
+    def open(self, buffer: Buffer) -> None:
+        self.buffers[buffer.uri] = buffer
+        with suppress(UsageError):  # The analysis reports it.
+            settings = load_settings(project_of(buffer.path, self._folders))
+            buffer.context = guess_context(buffer.path, buffer.text.content, settings)
+        self._display.show_edited(buffer)
+        self.refresh()
+
+    def edit(self, uri: str, content: str, version: int) -> None:
+        buffer = self.buffers[uri] = self.buffers.pop(uri)
+        buffer.edit(content, version)
+        self._display.show_edited(buffer)
+        self.refresh(self._pause)
+
+    def close(self, uri: str) -> None:
+        del self.buffers[uri]
+        self.refresh()
+
+    def refresh(self, pause: float = 0) -> None:
+        """Something has changed, so another analysis is due."""
+        self._is_stale, self._not_before = True, time.monotonic() + pause
+        if self._analysing is None or self._analysing.done():
+            self._analysing = asyncio.create_task(self._analyse_until_settled())
+
+    async def settled(self) -> None:
+        """Wait until the verdicts are those of the newest texts."""
+        while self._analysing and not self._analysing.done():
+            await asyncio.shield(self._analysing)
+
+    async def ask(
+        self, method: Callable[Concatenate[Analyst, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await asyncio.wrap_future(self._remote.call(method, *args, **kwargs))
+
+    async def _analyse_until_settled(self) -> None:
+        while self._is_stale:
+            while (wait := self._not_before - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            self._is_stale, started = False, time.monotonic()
+            projects: dict[str, list[Buffer]] = {}
+            for buffer in reversed(self.buffers.values()):
+                buffer.project = project_of(buffer.path, self._folders)
+                projects.setdefault(buffer.project, []).append(buffer)
+            for project, buffers in projects.items():
+                await self._analyse(project, [b for b in buffers if self._is_open(b)])
+            with suppress(UsageError):
+                await self.ask(Analyst.keep_only, list(projects))
+            self._pause = min(max(time.monotonic() - started, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+
+    async def _analyse(self, project: str, buffers: list[Buffer]) -> None:
+        texts = [buffer.text for buffer in buffers]
+        try:
+            verdicts = await self.ask(Analyst.judge, project, [t.path for t in texts], self.unsaved)
+        except UsageError as error:
+            for buffer, text in zip(buffers, texts, strict=True):
+                buffer.context = None
+                buffer.settle(text, _could_not_run(text, error))
+        else:
+            for buffer, text, verdict in zip(buffers, texts, verdicts, strict=True):
+                buffer.context = verdict.context
+                buffer.settle(text, verdict.findings)
+                self._display.show_gaps(project, verdict.not_checked)
+        for buffer in filter(self._is_open, buffers):
+            self._display.show_analysed(buffer)
+
+    def _is_open(self, buffer: Buffer) -> bool:
+        return self.buffers.get(buffer.uri) is buffer
+
+
+def _could_not_run(text: Text, error: UsageError) -> list[Diagnostic]:
+    """A manifest that was not checked must not look clean."""
+    if not looks_like_manifest(text.content):
+        return []
+    place = place_of(
+        Excerpt(text.path, *text.line_range(1)), Texts(Files({text.path: text.content}))
+    )
+    return [Diagnostic(COULD_NOT_RUN, ERROR, f"this file was not checked: {error}", place)]
