@@ -12,7 +12,9 @@ import yaml
 
 Object = dict[str, Any]
 
-_WORDS = ["account", "audit", "billing", "cart", "catalog", "checkout", "courier", "email", "feed", "gateway", "identity", "invoice", "ledger", "media", "notify", "order", "payment", "pricing", "profile", "quota", "report", "review", "search", "session", "stock"]
+_WORDS = """account audit billing cart catalog checkout courier email feed gateway identity invoice
+ledger media notify order payment pricing profile quota report review search session stock
+""".split()
 _APPS_IN_A_NAMESPACE = 12
 
 
@@ -126,9 +128,9 @@ class App:
         if self.has_secret:
             yield self.object("v1", "Secret", stringData={"token": self.phrase()})
         template = {"metadata": {"labels": self.labels()}, "spec": self.pod()}
-        spec = {"selector": self.selecting(), "template": template}
+        spec: Object = {"selector": self.selecting(), "template": template}
         if self.kind == "StatefulSet":
-            spec["serviceName"] = name  # type: ignore[assignment]
+            spec["serviceName"] = name
         yield self.object("apps/v1", self.kind, spec=spec)
         ports = [{"name": "http", "port": 80, "targetPort": "http"}]
         yield self.object("v1", "Service", spec={"selector": dict(self.selector), "ports": ports})

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 
 from kpreflight.engine.objects import ObjectChecker
 from kpreflight.engine.pool import map_in_workers
-from kpreflight.engine.reading import Job, Reader, Result
+from kpreflight.engine.reading import Checked, Job, Reader, Result, combine, pieces, text_of
 from kpreflight.settings import Settings
+from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.units.stream import Loaded, Stream
+
+_LARGE_FILE = 500_000
 
 
 class Loader:
@@ -42,17 +44,36 @@ class Loader:
         return loaded
 
     def read(self, jobs: list[Job]) -> list[Result]:
-        return map_in_workers(self._read_one, jobs, _size, self.settings.jobs)
+        """Small files are the unit of work. Large files and renders are shared out by document."""
+        files = [job for job in jobs if job.text is None]
+        small = iter(map_in_workers(self._read_if_small, files, self.settings.jobs))
+        results = [next(small) if job.text is None else None for job in jobs]
+        left = [job for job, result in zip(jobs, results, strict=True) if result is None]
+        by_document = iter(self._read_by_document(left) if left else ())
+        return [result or next(by_document) for result in results]
 
-    def _read_one(self, job: Job) -> Result:
-        return self.reader.read(job)
+    def _read_if_small(self, job: Job) -> Result | None:
+        text = text_of(job)
+        if not isinstance(text, str):
+            return text
+        return self.reader.read_text(job, text) if len(text) < _LARGE_FILE else None
+
+    def _read_by_document(self, jobs: list[Job]) -> list[Result]:
+        from kpreflight.engine.document_store import DocumentStore
+
+        texts = [text_of(job) for job in jobs]
+        cuts = [pieces(text) if isinstance(text, str) else [] for text in texts]
+        store = DocumentStore(self.settings, list(zip(jobs, cuts, strict=True)))
+        store.fill(map_in_workers(self._check_document, store.unchecked, self.settings.jobs))
+        return [
+            combine(job, text, documents, store.take(job, documents))
+            if isinstance(text, str)
+            else text
+            for job, text, documents in zip(jobs, texts, cuts, strict=True)
+        ]
+
+    def _check_document(self, work: tuple[Document, Job]) -> Checked:
+        return self.reader.check_document(*work)
 
     def __reduce__(self) -> tuple[type[Loader], tuple[Settings, Files]]:
         return Loader, (self.settings, Files())
-
-
-def _size(job: Job) -> int:
-    try:
-        return os.path.getsize(job.path) if job.text is None else len(job.text)
-    except OSError:
-        return 0

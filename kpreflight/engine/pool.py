@@ -1,16 +1,19 @@
-"""Spreads work over the cores, when there is enough to repay starting processes."""
+"""Spreads work over the cores, once there is enough of it to repay starting processes."""
 
 from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
-_WORTH_A_POOL = 1_000_000  # In bytes of YAML, or work that takes as long.
+# What it costs to get a worker going, in seconds, by start method.
+_FORK_COST, _SPAWN_COST = 0.04, 0.5
+_LEAST_SECONDS_AN_ITEM = 0.0002
 _work: Callable[[Any], Any]
 
 
@@ -20,22 +23,49 @@ def cores(jobs: int) -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def map_in_workers(
-    work: Callable[[Item], Done], items: Sequence[Item], cost: Callable[[Item], int], jobs: int
-) -> list[Done]:
-    """`work`, the items and the results must be picklable."""
-    workers = min(cores(jobs), len(items))
-    if workers < 2 or sum(map(cost, items)) < _WORTH_A_POOL:
-        return [work(item) for item in items]
-    from concurrent.futures import ProcessPoolExecutor
+def can_fork() -> bool:
+    """A fork copies only the calling thread, and macOS's own libraries do not survive one."""
+    threading = sys.modules.get("threading")
+    return sys.platform == "linux" and (threading is None or threading.active_count() == 1)
 
-    with ProcessPoolExecutor(workers, initializer=_start, initargs=(work,)) as pool:
-        return list(pool.map(_run, items, chunksize=max(1, len(items) // (workers * 16))))
+
+def map_in_workers(work: Callable[[Item], Done], items: Sequence[Item], jobs: int) -> list[Done]:
+    """`work`, the items and the results must be picklable. Results keep the order."""
+    forks = can_fork()
+    cost = _FORK_COST if forks else _SPAWN_COST
+    results: list[Done] = []
+    started, workers = time.monotonic(), cores(jobs)
+    for item in items:
+        left, spent = len(items) - len(results), time.monotonic() - started
+        pace = spent / len(results) if spent > _FORK_COST and results else _LEAST_SECONDS_AN_ITEM
+        if workers > 1 and left > 1 and left * pace > cost:
+            from kpreflight.engine.forking import map_in_forks
+
+            spread = map_in_forks if forks else _map_in_spawned
+            # Each further worker has to repay its own start.
+            workers = min(workers, left, 1 + int(left * pace / cost))
+            return results + spread(work, items[len(results) :], workers)
+        results.append(work(item))
+    return results
+
+
+def _map_in_spawned(
+    work: Callable[[Item], Done], items: Sequence[Item], workers: int
+) -> list[Done]:
+    from multiprocessing import get_context
+
+    with get_context("spawn").Pool(workers, _start, (work,)) as pool:
+        return pool.map(_run, items, max(1, len(items) // (workers * 16)))
 
 
 def _start(work: Callable[[Any], Any]) -> None:
+    import gc
+    import signal
+
     global _work  # noqa: PLW0603
     _work = work
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends the pool.
 
 
 def _run(item: Any) -> Any:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kpreflight.engine import recognise
 from kpreflight.engine.objects import ObjectChecker
 from kpreflight.findings import NotChecked, Outcome
 from kpreflight.kube.resource import Resource
 from kpreflight.source.documents import Document, cut
-from kpreflight.source.files import Files
+from kpreflight.source.files import decode, read_bytes
+from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import Problem
+
+_LARGE_LIST = 100_000
 
 
 class Job(NamedTuple):
@@ -44,53 +47,95 @@ class Reader:
         self._objects = objects
 
     def read(self, job: Job) -> Result:
-        try:
-            text = Files().read(job.path) if job.text is None else job.text
-        except OSError as error:
-            return _unreadable(f"cannot read the file: {error.strerror}")
-        if "\0" in text:
-            return _unreadable("the file is binary, or UTF-16 without a byte order mark")
-        result = Result([], [], [])
-        has_manifest, strays = job.strict, []
-        for document in cut(text):
-            checked = self.check_document(document, job)
-            has_manifest = has_manifest or checked.is_manifest
-            if checked.lacks_identity:
-                strays.append(document)
-            for resource in checked.resources:
-                resource.start, resource.end = document.start, document.end
-            result.resources.extend(checked.resources)
-            result.outcomes.extend(checked.outcomes)
-            result.problems.extend(_shifted(p, document.start) for p in checked.problems)
-        if not has_manifest:
-            return Result([], [], [])
-        for document in strays:
-            problem = recognise.missing_identity(document, document.read())
-            result.problems.append(_shifted(problem, document.start))
-        return result if job.strict or not result.problems else _as_template(job, text, result)
+        text = text_of(job)
+        return self.read_text(job, text) if isinstance(text, str) else text
+
+    def read_text(self, job: Job, text: str) -> Result:
+        documents = pieces(text)
+        return combine(job, text, documents, [self.check_document(d, job) for d in documents])
 
     def check_document(self, document: Document, job: Job) -> Checked:
         value = document.read()
         problems = document.problems
-        if value is None:
-            is_broken = bool(problems) and recognise.looks_like_manifest(document.text)
-            return Checked([], [], problems, is_broken)
-        if type(value) is dict and "kind" not in value and value.keys() & {"schema", "annotations"}:
-            from kpreflight.engine.companions import as_object
-
-            value = as_object(job.path, value) or value
+        prefix: FieldPath = ()
+        if document.is_item and type(value) is list and len(value) == 1:
+            value, prefix = value[0], (0,)
         if not recognise.has_identity(value):
-            is_manifest = recognise.has_lost_identity(value)
-            return Checked([], [], [], is_manifest, lacks_identity=True)
+            value = _as_companion(job, value)
+            if not recognise.has_identity(value):
+                return _without_objects(document, value, prefix)
         if recognise.is_for_a_tool(value):
             return Checked([], [], [], False)
-        resources, item_problems = recognise.objects_in(document, value)
+        resources, item_problems = recognise.objects_in(document, value, prefix)
         outcomes: list[Outcome] = []
         for resource in resources:
             resource.document = document
             outcomes += self._objects.check(resource, job.variables and "${" in document.text)
             resource.document = None
         return Checked(resources, outcomes, problems + item_problems, True)
+
+
+def text_of(job: Job) -> str | Result:
+    """The text to check, or the result if there is none."""
+    try:
+        text = decode(read_bytes(job.path)) if job.text is None else job.text
+    except OSError as error:
+        return _unreadable(f"cannot read the file: {error.strerror}")
+    if "\0" in text:
+        return _unreadable("the file is binary, or UTF-16 without a byte order mark")
+    return text if job.strict or recognise.may_hold_objects(text) else Result([], [], [])
+
+
+def pieces(text: str) -> list[Document]:
+    """The documents, with a large List cut into its items."""
+    if len(text) < _LARGE_LIST:
+        return list(cut(text))
+    from kpreflight.source.lists import list_items
+
+    if text[:1024].lstrip().startswith("{") and (items := list_items(Document(text))):
+        return items
+    return [
+        piece
+        for document in cut(text)
+        for piece in (len(document.text) >= _LARGE_LIST and list_items(document)) or [document]
+    ]
+
+
+def combine(job: Job, text: str, documents: list[Document], checked: list[Checked]) -> Result:
+    result = Result([], [], [])
+    if not (job.strict or any(each.is_manifest for each in checked)):
+        return result
+    for document, (resources, outcomes, problems, _, lacks_identity) in zip(
+        documents, checked, strict=True
+    ):
+        for resource in resources:
+            resource.start, resource.end = document.start, document.end
+        result.resources.extend(resources)
+        result.outcomes.extend(outcomes)
+        if lacks_identity:
+            problems = [recognise.missing_identity(document, document.read())]  # noqa: PLW2901
+        if problems:
+            result.problems.extend(_shifted(problem, document.start) for problem in problems)
+    return result if job.strict or not result.problems else _as_template(job, text, result)
+
+
+def _as_companion(job: Job, value: Any) -> Any:
+    if type(value) is dict and "kind" not in value and value.keys() & {"schema", "annotations"}:
+        from kpreflight.engine.companions import as_object
+
+        return as_object(job.path, value) or value
+    return value
+
+
+def _without_objects(document: Document, value: Any, prefix: FieldPath) -> Checked:
+    if value is None and not prefix:
+        problems = document.problems
+        is_broken = document.is_item or recognise.looks_like_manifest(document.text)
+        return Checked([], [], problems, bool(problems) and is_broken)
+    if document.is_item:
+        return Checked([], [], [recognise.missing_identity(document, value, prefix)], True)
+    # Its place is found only if the stream turns out to hold manifests.
+    return Checked([], [], [], recognise.has_lost_identity(value), lacks_identity=True)
 
 
 def _unreadable(message: str) -> Result:

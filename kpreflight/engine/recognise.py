@@ -25,6 +25,13 @@ _API_VERSION = r"([a-z0-9.-]+/)?v\d+((alpha|beta)\d+)?"
 _TOP_LEVEL = r"""(?m)^(?:\ufeff|[ \t]{0,4}|\{.*)["']?%s["']?[ \t]*:"""
 
 
+def may_hold_objects(text: str) -> bool:
+    """Spares parsing lock files and the like. The last two words mark OLM's companion files."""
+    return "kind" in text or any(
+        word in text for word in ("apiVersion", "olm.", "operatorframework")
+    )
+
+
 def looks_like_manifest(text: str) -> bool:
     """For a text that cannot be parsed."""
     keys = ("apiVersion", "kind", "metadata")
@@ -70,21 +77,23 @@ def has_lost_identity(value: Any) -> bool:
     return type(kind) is str and bool(re.fullmatch(r"[A-Z][A-Za-z0-9]+", kind))
 
 
-def objects_in(document: Document, value: dict[str, Any]) -> tuple[list[Resource], list[Problem]]:
+def objects_in(
+    document: Document, value: dict[str, Any], prefix: FieldPath
+) -> tuple[list[Resource], list[Problem]]:
     """The object, or the items of a list: kubectl unpacks any kind that has `items`."""
     items = value.get("items")
     if type(items) is not list:
         is_empty_list = value["kind"] == "List" and items is None
-        return [] if is_empty_list else [Resource(value)], []
+        return [] if is_empty_list else [Resource(value, prefix)], []
     resources, problems = [], []
     item_kind = value["kind"].removesuffix("List")
     for index, item in enumerate(items):
         if type(item) is dict and not item.get("kind") and not item.get("apiVersion") and item_kind:
             item.update(apiVersion=value["apiVersion"], kind=item_kind)
         if has_identity(item):
-            resources.append(Resource(item, ("items", index)))
+            resources.append(Resource(item, (*prefix, "items", index)))
         else:
-            problems.append(missing_identity(document, item, ("items", index)))
+            problems.append(missing_identity(document, item, (*prefix, "items", index)))
     return resources, problems
 
 

@@ -38,7 +38,7 @@ def build(text: str, problems: list[Problem]) -> Any:
     if len(_resolved) > _MOST_REMEMBERED:
         _resolved.clear()
     while True:
-        builder = _Builder(text if text.endswith("\n") else text + "\n")
+        builder = _Builder(text)
         try:
             value = builder.document()
         except MarkedYAMLError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from kpreflight.source.builder import build
@@ -15,16 +15,44 @@ if TYPE_CHECKING:
     from kpreflight.source.spans import Span
 
 _CONTENT = r"(?m)^[ \t]*[^#\s].*"
-_UNREAD = object()
+_UNREAD = ...  # Unlike a plain `object()`, it stays itself through pickling.
+
+
+class _YamlReader:
+    """Takes the shortcut once enough text has been seen to repay importing it."""
+
+    _WORTH_THE_IMPORT = 30_000
+
+    def __init__(self) -> None:
+        self._seen = 0
+        self._shortcut: Callable[[str], Any] | None = None
+
+    def read(self, text: str, problems: list[Problem]) -> Any:
+        # kubectl ends the last line, which matters to a block scalar.
+        text = text if text.endswith("\n") else text + "\n"
+        if self._shortcut:
+            return self._shortcut(text) or build(text, problems)
+        self._seen += len(text)
+        if self._seen > self._WORTH_THE_IMPORT:
+            from kpreflight.source.shortcut import read_quickly
+
+            self._shortcut = read_quickly
+        return build(text, problems)
+
+
+_yaml = _YamlReader()
 
 
 class Document:
     """One piece of a stream. Offsets in its problems and spans count from its own start."""
 
-    __slots__ = ("_spans", "_value", "problems", "start", "text")
+    __slots__ = ("_spans", "_value", "is_item", "problems", "start", "text")
 
-    def __init__(self, text: str, start: int = 0, value: Any = _UNREAD) -> None:
+    def __init__(
+        self, text: str, start: int = 0, value: Any = _UNREAD, is_item: bool = False
+    ) -> None:
         self.text, self.start = text, start
+        self.is_item = is_item  # Of a large List: a JSON value, or a YAML list of one.
         self.problems: list[Problem] = []
         self._value = value
         self._spans: Span | None = None
@@ -43,9 +71,12 @@ class Document:
 
     def read(self) -> Any:
         """The value, or None with the reason in `problems`."""
+        if self._value is _UNREAD and self.is_item and self.text.startswith("{"):
+            for parsed in _json_documents(self.text):
+                self._value, self.problems = parsed.read(), parsed.problems
         if self._value is _UNREAD:
             try:
-                self._value = build(self.text, self.problems)
+                self._value = _yaml.read(self.text, self.problems)
                 if "\n..." in self.text:
                     self.problems += _dropped_content(self.text)
             except UnreadableError as error:

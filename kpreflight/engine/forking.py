@@ -1,0 +1,97 @@
+"""The quick way to use several cores. Importing `multiprocessing` costs as much as 200 objects.
+
+The parent works too, and its share of the results never has to be pickled.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import select
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import BinaryIO, NoReturn, TypeVar
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+_CHUNKS = 256  # A chunk's number is one byte in a pipe that every worker takes from.
+_PIPE_BYTES = 2**20
+_KILL = 9
+
+
+def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: int) -> list[Done]:
+    size = -(-len(items) // _CHUNKS)
+    chunks = [items[start : start + size] for start in range(0, len(items), size)]
+    queue, filler = os.pipe()
+    os.write(filler, bytes(range(len(chunks))))
+    os.close(filler)
+
+    def take_turns() -> Iterator[tuple[int, list[Done]]]:
+        while number := os.read(queue, 1):
+            yield number[0], [work(item) for item in chunks[number[0]]]
+
+    done: dict[int, list[Done]] = {}
+    children: dict[BinaryIO, int] = {}
+    try:
+        for _ in range(workers - 1):
+            with suppress(OSError):  # At the process limit, fewer workers do the work.
+                pipe, process = _fork(take_turns(), list(children))
+                children[pipe] = process
+        running = list(children)
+        for number, results in take_turns():
+            done[number] = results
+            while _collect(running, done, timeout=0):
+                pass
+        while running and len(done) < len(chunks):
+            _collect(running, done, timeout=None)
+    finally:
+        os.close(queue)
+        for pipe, process in children.items():
+            pipe.close()
+            os.kill(process, _KILL)
+            os.waitpid(process, 0)
+    # What a worker took and did not deliver is done here, where any error will show.
+    return [
+        result
+        for number, chunk in enumerate(chunks)
+        for result in done.get(number) or map(work, chunk)
+    ]
+
+
+def _fork(turns: Iterator[object], siblings: list[BinaryIO]) -> tuple[BinaryIO, int]:
+    assert sys.platform == "linux"
+    import fcntl
+
+    reading, writing = os.pipe()
+    with suppress(OSError):  # A roomy pipe lets the child work on while the parent is busy.
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    process = os.fork()
+    if process == 0:
+        # With no reader but the parent, a child whose parent has died ends at its next write.
+        for descriptor in (reading, *(pipe.fileno() for pipe in siblings)):
+            os.close(descriptor)
+        _serve(turns, writing)
+    os.close(writing)
+    return os.fdopen(reading, "rb"), process
+
+
+def _serve(turns: Iterator[object], descriptor: int) -> NoReturn:
+    try:
+        with open(descriptor, "wb") as pipe:
+            for turn in turns:
+                pipe.write(pickle.dumps(turn, pickle.HIGHEST_PROTOCOL))
+                pipe.flush()
+    finally:
+        os._exit(0)
+
+
+def _collect(running: list[BinaryIO], done: dict[int, list[Done]], timeout: float | None) -> bool:
+    ready = select.select(running, [], [], timeout)[0] if running else []
+    for pipe in ready:
+        try:
+            number, done[number] = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):
+            running.remove(pipe)
+    return bool(ready)

@@ -1,0 +1,59 @@
+"""Lets ryaml, which is several times faster, read the documents that it reads as kubectl does.
+
+It has libyaml's grammar, but its own scalars, no limits, and no word for a duplicate key. Cheap
+tests keep out every document where that could matter. A property test holds it to `builder`.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from ryaml import loads
+
+# Reduces a text to the shapes of its words, so that a few searches find the doubtful ones.
+_SHAPES = bytes.maketrans(b"\n\r,[]{}23456789YnN+E'", b'       11111111yyy-e"')
+# Numbers and booleans that ryaml reads in its own way, or that are keys.
+_DOUBTFUL = (
+    re.compile(rb"1(?<= 1)(?:[01]{17}|[01]*(?:[e_:]|\.[01]*[ e_:]))").search,
+    re.compile(rb"0(?<= 0)(?:[01oOxXbBe_:]|\.[01]*[ e_:])").search,
+    re.compile(rb" y[ :]").search,
+    re.compile(rb":(?<= :)").search,
+    re.compile(rb" -[01._]").search,
+    re.compile(rb" \.[01._iIy]").search,
+)
+# Aliases, tags, merges, explicit keys, unusual escapes and unusual white space.
+_SPECIAL = re.compile(r"\*[\w-]|(?<![^\s,\[{:])[!?]|<<|\\[/xuU]|[\t\x85\u2028\u2029\ufeff]").search
+_MAY_BE_SPECIAL = bytes(sorted(set(range(128)) - set(b"*!?<\\\t")))
+_COMMENTS = re.compile(r"#.*").sub
+# With fewer brackets, and less indentation, no document nests past the limit.
+_MOST_BRACKETS, _DEEP_INDENT = 60, " " * 60
+_END_OF_KEY = "\0"
+_flatten = json.JSONEncoder(separators=("", _END_OF_KEY), check_circular=False).encode
+
+
+def read_quickly(text: str) -> Any:
+    """The document's value, or None to decline. `text` ends with a line break."""
+    data = text.encode(errors="replace")
+    if data.translate(None, _MAY_BE_SPECIAL) and _SPECIAL(text):
+        return None
+    shapes = b" " + data.translate(_SHAPES).replace(b'":', b'": ')  # As in `{"a":1}`.
+    for search in _DOUBTFUL:
+        if search(shapes):
+            return None
+    mappings = text.count("{") - text.count("{}") if "{" in text else 0
+    if mappings + text.count("[") > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
+        return None
+    try:
+        value = loads(text)
+        flat = _flatten(value)
+    except Exception:  # The exact reader will say what is wrong.
+        return None
+    if 'e"\0' in flat and ('true"\0' in flat or 'false"\0' in flat):
+        return None
+    if "null" in flat and (mappings or 'null"\0' in flat):  # `{a}` is a key with no colon.
+        return None
+    # Each colon ends a key or lies in a string, unless a duplicate key was dropped.
+    colons = (text if "#" not in text or "#" in flat else _COMMENTS("", text)).count(":")
+    return value if colons == flat.count(_END_OF_KEY) + flat.count(":") else None
