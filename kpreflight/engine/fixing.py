@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kpreflight.engine.fix_edits import replaced
@@ -44,11 +44,17 @@ def compatible_edits(findings: Sequence[Diagnostic], unsafe: bool) -> list[tuple
     return chosen
 
 
-def fix(paths: Sequence[str], settings: Settings, files: Files, unsafe: bool) -> Fixed:
+def fix(
+    paths: Sequence[str],
+    settings: Settings,
+    files: Files,
+    unsafe: bool,
+    check: Callable[[Sequence[str], Settings, Files], Report] = run,
+) -> Fixed:
     files = Files(files.overlay)
     originals: dict[str, str] = {}
     count = 0
-    report = run(paths, settings, files)
+    report = check(paths, settings, files)
     for _ in range(_MOST_ROUNDS):
         chosen = compatible_edits(report.findings, unsafe)
         if not chosen:
@@ -61,7 +67,7 @@ def fix(paths: Sequence[str], settings: Settings, files: Files, unsafe: bool) ->
             originals.setdefault(path, text)
             files.overlay[path] = replaced(text, replacements)
         count += len(chosen)
-        report = run(paths, settings, files)
+        report = check(paths, settings, files)
     changes = {path: Change(text, files.overlay[path]) for path, text in originals.items()}
     return Fixed(report, changes, count)
 

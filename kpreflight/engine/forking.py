@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import pickle
 import select
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +19,6 @@ Done = TypeVar("Done")
 
 _CHUNKS = 256  # A chunk's number is one byte in a pipe that every worker takes from.
 _PIPE_BYTES = 2**20
-_KILL = 9
 
 
 def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: int) -> list[Done]:
@@ -35,10 +35,13 @@ def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: i
     done: dict[int, list[Done]] = {}
     children: dict[BinaryIO, int] = {}
     try:
-        for _ in range(workers - 1):
-            with suppress(OSError):  # At the process limit, fewer workers do the work.
+        # Ctrl-C waits until each child is on the list, and never reaches the children.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        with suppress(OSError):  # At the process limit, fewer workers do the work.
+            for _ in range(workers - 1):
                 pipe, process = _fork(take_turns(), list(children))
                 children[pipe] = process
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         running = list(children)
         for number, results in take_turns():
             done[number] = results
@@ -50,7 +53,7 @@ def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: i
         os.close(queue)
         for pipe, process in children.items():
             pipe.close()
-            os.kill(process, _KILL)
+            os.kill(process, signal.SIGKILL)
             os.waitpid(process, 0)
     # What a worker took and did not deliver is done here, where any error will show.
     return [

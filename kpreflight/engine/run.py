@@ -28,6 +28,7 @@ def run(paths: Sequence[str], settings: Settings, files: Files | None = None) ->
 def survey(paths: Sequence[str], loader: Loader) -> tuple[World, Assembly]:
     """Find, render and read the objects, and run the rules that need only one of them."""
     assembly = assemble(paths, loader.settings, loader.files, loader.load)
+    _mark_incomplete(assembly)
     return World(assembly.units, loader.settings, _cluster_state(loader)), assembly
 
 
@@ -42,6 +43,17 @@ def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
 
         outcomes += run_team_rules(world, loader.files)
     return Analysis(world, assembly, outcomes, loader.files)
+
+
+def _mark_incomplete(assembly: Assembly) -> None:
+    """A document that cannot be read may be the very object that its neighbours refer to."""
+    broken = [each for each in assembly.loaded if any(p.refused for p in each.problems)]
+    folders = {os.path.dirname(each.stream.path) for each in broken}
+    streams = {each.stream for each in broken}
+    for unit in assembly.units if broken else ():
+        is_beside = unit.kind == "plain" and unit.root in folders
+        if is_beside or any(resource.stream in streams for resource in unit.resources):
+            unit.complete = False
 
 
 def _cluster_state(loader: Loader) -> Unit | None:

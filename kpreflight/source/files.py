@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import errno
 import os
+import re
 import stat
 from collections.abc import Mapping
 from contextlib import suppress
@@ -48,7 +49,13 @@ class Files:
 
 def display_path(path: str) -> str:
     """Relative to the working directory when below it, and with `/` on every platform."""
-    return path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+    shown = path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+    # In a C locale, Python hands over the bytes of a name as surrogates.
+    return (
+        re.sub("[\udc80-\udcff]+", lambda found: decode(os.fsencode(found[0])), shown)
+        if not shown.isascii()
+        else shown
+    )
 
 
 def write_atomically(path: str, data: bytes) -> None:
