@@ -6,18 +6,22 @@ import gc
 import os
 import pickle
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kpreflight.config.load import load_settings
 from kpreflight.engine.concluding import Analysis, conclude
-from kpreflight.engine.results import Diagnostic, Gap
+from kpreflight.engine.fixing import fix
+from kpreflight.engine.results import Diagnostic, Gap, Place, Report
 from kpreflight.engine.run import analyse
 from kpreflight.errors import UsageError
+from kpreflight.lsp.navigation import Navigator, Spot
+from kpreflight.lsp.offers import Offer, Surroundings, Wanted
 from kpreflight.lsp.own_findings import Context, Role
 from kpreflight.lsp.remembering import RememberingLoader
 from kpreflight.lsp.stdio import claim_stdio
+from kpreflight.settings import Settings
 from kpreflight.source.files import Files
 
 
@@ -32,10 +36,16 @@ class Verdict(NamedTuple):
 class Analyst:
     def __init__(self) -> None:
         self._loaders: dict[str, RememberingLoader] = {}
+        self._latest: dict[str, Analysis] = {}
+        # A half-typed base fails its render, just when completion wants the unit's names.
+        self._rendered: dict[str, Analysis] = {}
 
     def judge(self, project: str, paths: list[str], unsaved: Mapping[str, str]) -> list[Verdict]:
         """What `kpreflight check`, run in the project's folder, says of these files."""
-        analysis = analyse(paths, self._loader(project, unsaved))
+        self._latest.pop(project, None)
+        analysis = self._latest[project] = analyse(paths, self._loader(project, unsaved))
+        if not _has_lost_a_unit(self._rendered.setdefault(project, analysis), analysis):
+            self._rendered[project] = analysis
         report = conclude(analysis)
         return [
             Verdict(
@@ -47,7 +57,43 @@ class Analyst:
         ]
 
     def keep_only(self, projects: Collection[str]) -> None:
-        self._loaders = {key: each for key, each in self._loaders.items() if key in projects}
+        for kept in (self._loaders, self._latest, self._rendered):
+            for project in kept.keys() - projects:
+                del kept[project]
+
+    def fixed(self, project: str, path: str, unsaved: Mapping[str, str]) -> str | None:
+        """The file's text after all of its safe fixes; None if it has none."""
+
+        def check(paths: Sequence[str], _: Settings, files: Files) -> Report:
+            report = conclude(analyse(paths, self._loader(project, files.overlay)))
+            return report._replace(findings=[d for d in report.findings if _edits_only(d, path)])
+
+        settings = load_settings(project)
+        change = fix([path], settings, Files(unsaved), unsafe=False, check=check).changes.get(path)
+        return change.after if change else None
+
+    def definitions(self, project: str, spot: Spot) -> list[Place]:
+        return Navigator(_of(project, self._latest)).definitions(spot)
+
+    def references(self, project: str, spot: Spot, with_definitions: bool) -> list[Place]:
+        return Navigator(_of(project, self._latest)).references(spot, with_definitions)
+
+    def offers(self, project: str, file: str, wanted: Wanted) -> list[Offer]:
+        return Surroundings(_of(project, self._rendered), file).offers(wanted)
+
+    def pod_ports(
+        self, project: str, file: str, selector: dict[str, object], namespace: str | None
+    ) -> list[Offer]:
+        return Surroundings(_of(project, self._rendered), file).pod_ports(selector, namespace)
+
+    def image_facts(self, project: str, reference: str) -> Any:
+        return _of(project, self._rendered).world.images.get(reference)
+
+    def custom_kinds(self, project: str) -> list[tuple[str, str]]:
+        return []
+
+    def custom_schema(self, project: str, api_version: str, kind: str) -> Any:
+        return None
 
     def _loader(self, project: str, unsaved: Mapping[str, str]) -> RememberingLoader:
         # Messages name paths from the working directory. A new file's folder may not exist yet.
@@ -57,6 +103,21 @@ class Analyst:
             self._loaders[project] = RememberingLoader(settings)
         self._loaders[project].begin(Files(unsaved))
         return self._loaders[project]
+
+
+def _of(project: str, analyses: dict[str, Analysis]) -> Analysis:
+    if project not in analyses:
+        raise UsageError("the project could not be analysed")
+    return analyses[project]
+
+
+def _has_lost_a_unit(before: Analysis, after: Analysis) -> bool:
+    failed = {unit.root for unit in after.world.units if not (unit.complete or unit.resources)}
+    return any(unit.resources and unit.root in failed for unit in before.world.units)
+
+
+def _edits_only(finding: Diagnostic, path: str) -> bool:
+    return finding.fix is not None and all(edit.place.file == path for edit in finding.fix.edits)
 
 
 def _role(path: str, analysis: Analysis) -> Role:

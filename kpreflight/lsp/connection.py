@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
@@ -49,6 +50,11 @@ class Connection(LanguageServer):
         return self.supports("text_document.diagnostic") and self.supports(
             "workspace.diagnostics.refresh_support"
         )
+
+    def buffer(self, document: types.TextDocumentIdentifier) -> Buffer:
+        if document.uri not in self.session.buffers:
+            raise JsonRpcInvalidParams("the document is not open")
+        return self.session.buffers[document.uri]
 
     def positions(self) -> Positions:
         return Positions(self.workspace.position_codec, self.session.buffers.values())

@@ -40,7 +40,7 @@ class _RememberingReader(Reader):
         self._memory = memory
 
     def check_document(self, document: Document, job: Job) -> Checked:
-        key = (job._replace(text=document.text), document.start == 0)
+        key = (job._replace(text=document.text), document.is_item)
         checked: Checked | None = self._memory.get(key)
         if checked is None:
             checked = super().check_document(document, job)

@@ -6,6 +6,7 @@ import logging
 
 from lsprotocol import types
 
+from kpreflight.lsp import features
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.connection import Connection
 from kpreflight.lsp.diagnostics import SOURCE
@@ -29,6 +30,7 @@ def create_server(remote: Remote) -> Connection:
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_changed)
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_saved)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)
+    features.register(server)
     return server
 
 

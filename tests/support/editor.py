@@ -1,8 +1,8 @@
 """An editor in front of a real `kpreflight server`."""
 
 import asyncio
+import re
 import sys
-import textwrap
 from contextlib import asynccontextmanager
 
 import attrs
@@ -11,6 +11,7 @@ from pytest_lsp import LanguageClient, client_capabilities
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 CURSOR = "‸"
+PATIENCE = 120  # Seconds. Only a hang takes so long.
 
 
 class Editor:
@@ -55,7 +56,7 @@ class Editor:
 
     def point(self, name, text):
         """Type a text that holds CURSOR, and return that place as a request's arguments."""
-        before, _, after = textwrap.dedent(text).lstrip("\n").partition(CURSOR)
+        before, _, after = text.partition(CURSOR)
         self.type(name, before + after)
         column = len(before.rpartition("\n")[2].encode("utf-16-le")) // 2
         position = types.Position(before.count("\n"), column)
@@ -71,7 +72,8 @@ class Editor:
 
     async def pull(self, name):
         params = types.DocumentDiagnosticParams(self.document(name))
-        return list((await self.client.text_document_diagnostic_async(params)).items)
+        async with asyncio.timeout(PATIENCE):
+            return list((await self.client.text_document_diagnostic_async(params)).items)
 
     async def settled(self, name):
         """What has been pushed for a file once all analyses are done."""
@@ -80,6 +82,58 @@ class Editor:
 
     async def codes(self, name):
         return [diagnostic.code for diagnostic in await self.settled(name)]
+
+    async def actions(self, name, line, only=None):
+        """The code actions on a line, by title."""
+        where = types.Range(types.Position(line, 0), types.Position(line, 0))
+        context = types.CodeActionContext([], only)
+        params = types.CodeActionParams(self.document(name), where, context)
+        return {a.title: a for a in await self.client.text_document_code_action_async(params)}
+
+    def apply(self, name, edits):
+        text = self.texts[name]
+        starts = [0, *(match.end() for match in re.finditer(r"\r\n?|\n", text))]
+
+        def offset(position):
+            rest = text[starts[position.line] :].encode("utf-16-le")
+            return starts[position.line] + len(rest[: position.character * 2].decode("utf-16-le"))
+
+        for start, end, new in sorted(
+            ((offset(e.range.start), offset(e.range.end), e.new_text) for e in edits), reverse=True
+        ):
+            text = text[:start] + new + text[end:]
+        self.type(name, text)
+
+    async def hover(self, name, text):
+        params = types.HoverParams(**self.point(name, text))
+        hover = await self.client.text_document_hover_async(params)
+        return hover.contents.value if hover else None
+
+    async def complete(self, name, text):
+        """The completions at CURSOR, by label."""
+        params = types.CompletionParams(**self.point(name, text))
+        found = await self.client.text_document_completion_async(params)
+        return {item.label: item for item in found.items}
+
+    async def definitions(self, name, text):
+        params = types.DefinitionParams(**self.point(name, text))
+        return self._marked(await self.client.text_document_definition_async(params))
+
+    async def references(self, name, text, with_definitions=False):
+        context = types.ReferenceContext(with_definitions)
+        params = types.ReferenceParams(context=context, **self.point(name, text))
+        return self._marked(await self.client.text_document_references_async(params))
+
+    def _marked(self, locations):
+        """The file of each location, and its line with the range in brackets."""
+        marked = []
+        for location in locations:
+            name = location.uri.removeprefix(self.uri("") + "/")
+            text = self.texts.get(name) or (self.root / name).read_text()
+            start, end = location.range.start, location.range.end
+            line, first, last = text.split("\n")[start.line], start.character, end.character
+            marked.append((name, f"{line[:first]}«{line[first:last]}»{line[last:]}".strip()))
+        return marked
 
     def history(self, name, version=None):
         return [
@@ -99,9 +153,8 @@ async def running_editor(root, client="visual-studio-code", folders=None, **capa
         workspace_folders=[types.WorkspaceFolder(f.as_uri(), f.name) for f in folders],
     )
     try:
-        async with asyncio.timeout(300):
-            editor.server = (await editor.client.initialize_session(params)).capabilities
-            yield editor
+        editor.server = (await editor.client.initialize_session(params)).capabilities
+        yield editor
         assert not editor.client.messages, "the server reported an error"
     finally:
         await editor.client.shutdown_session()

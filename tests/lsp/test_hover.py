@@ -1,0 +1,31 @@
+from support.project import workload
+from support.shop import TOO_MUCH
+
+
+async def test_a_field_shows_its_documentation(editor):
+    text = await editor.hover("web.yaml", workload("readiness‸Probe: {}\n"))
+    assert text.endswith("container-probes")
+    assert "**readinessProbe** Probe\n\nPeriodic probe of container service readiness" in text
+    kind = await editor.hover("web.yaml", workload("").replace("Deployment", "Deploy‸ment"))
+    assert "Deployment enables declarative updates" in kind
+    template = workload("{{- with .Values.x }}\nt‸ty: {{ .tty }}\n{{- end }}\n")
+    assert "allocate a TTY" in await editor.hover("web.yaml", template)
+
+
+async def test_a_finding_shows_its_rule(editor):
+    text = await editor.hover("web.yaml", TOO_MUCH.replace("2Gi", "2‸Gi"))
+    assert text.startswith("**api/request-exceeds-limit**: A container asks for more")
+    assert "The API server rejects the workload" in text
+    comment = "# kpreflight: ignore[api/request-‸exceeds-limit]\n" + TOO_MUCH
+    assert "A container asks for more" in await editor.hover("web.yaml", comment)
+
+
+async def test_other_yaml_shows_nothing(editor):
+    assert await editor.hover("ci.yaml", "jobs:\n  na‸me: build\n") is None
+
+
+async def test_a_kind_without_a_schema_says_so(editor):
+    text = "apiVersion: example.com/v1\nkind: Wid‸get\nmetadata:\n  name: one\nspec: {}\n"
+    assert "its fields are not checked" in await editor.hover("widget.yaml", text)
+    await editor.settled("widget.yaml")
+    assert any("without a schema" in log.message for log in editor.client.log_messages)
