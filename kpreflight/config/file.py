@@ -38,7 +38,8 @@ def read_config(path: str) -> dict[str, Any] | None:
         return _checked_file(_at(table, prefix), os.path.dirname(path))
     except BadValueError as error:
         line = _line_of(text, (*prefix, *error.path))
-        raise UsageError(f"{display_path(path)}:{line}: {error}") from None
+        message = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
+        raise UsageError(f"{display_path(path)}:{line}: {message}") from None
 
 
 def _checked_file(table: Any, folder: str) -> dict[str, Any]:

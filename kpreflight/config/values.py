@@ -46,6 +46,8 @@ def checked(value: Any, schema: Table, folder: str, path: FieldPath = ()) -> Any
     if "$ref" in schema:
         schema = config_schema()["$defs"][schema["$ref"].rpartition("/")[2]]
     kind = schema["type"]
+    if kind == ["string", "array"]:
+        kind = "string" if isinstance(value, str) else "array"
     types, expected = _TYPES[kind]
     if not isinstance(value, types) or (kind == "integer" and isinstance(value, bool)):
         raise _must(path, f"be {expected}")

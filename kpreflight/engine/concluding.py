@@ -1,16 +1,20 @@
-"""From raw outcomes to the report: located, merged, filtered and in a stable order."""
+"""From raw outcomes to the report: located, filtered, merged, redacted and in a stable order.
+
+Each step is imported when it has work, because a clean run needs none of them.
+"""
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from kpreflight.engine.results import Diagnostic, Gap, Report
+from kpreflight.engine.results import BaselineUse, Diagnostic, Gap, Report
 from kpreflight.engine.running import INTERNAL_ERROR
 from kpreflight.findings import SEVERITIES, Finding, NotChecked, Outcome
 from kpreflight.kube.world import World
-from kpreflight.rules.selection import Selection
+from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
 from kpreflight.source.files import Files, display_path
 from kpreflight.source.texts import Texts
 from kpreflight.units.assemble import Assembly
@@ -25,44 +29,107 @@ class Analysis(NamedTuple):
 
 
 def conclude(analysis: Analysis) -> Report:
-    from kpreflight.engine.filtering import filter_diagnostics
-    from kpreflight.engine.locating import diagnose, finding_of
-
     world, assembly, outcomes, files = analysis
     texts, selection = Texts(files), Selection(world.settings)
-    findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
-    findings += [
-        finding_of(p, each.stream, texts) for each in assembly.loaded for p in each.problems
-    ]
-    crashed = any(finding.rule == INTERNAL_ERROR for finding in findings)
-    selected = [f for f in findings if f.rule == INTERNAL_ERROR or str(f.rule) in selection]
-    diagnostics = [diagnose(finding, texts) for finding in selected]
-    if (shown := assembly.shown) is not None:
-        diagnostics = [d for d in diagnostics if not shown.isdisjoint(_files_of(d))]
-    checked = list(shown) if shown is not None else [each.stream.path for each in assembly.loaded]
-    diagnostics = _merged(filter_diagnostics(diagnostics, world, texts, checked))
+    findings = _findings(analysis, texts)
+    crashes = [finding for finding in findings if finding.rule == INTERNAL_ERROR]
+    findings = [f for f in findings if f.rule != INTERNAL_ERROR and str(f.rule) in selection]
+    located: list[Diagnostic] = []
+    suppressed, baseline = 0, None
+    if findings or UNUSED_SUPPRESSION in selection:
+        located, suppressed = _filtered(findings, analysis, texts)
+    groups: Sequence[Sequence[Diagnostic]] = _grouped(located)
+    if world.settings.baseline:
+        groups, baseline = _new(world.settings.baseline, groups, analysis)
+    if crashes:  # Nothing may hide that the run proves nothing.
+        from kpreflight.engine.locating import diagnose
+
+        groups = [*groups, *_grouped([diagnose(crash, texts) for crash in crashes])]
     resources = sum(len(each) for each in world.by_kind.values() if not each[0].is_companion)
-    notes = (outcome for outcome in outcomes if isinstance(outcome, NotChecked))
-    return Report(diagnostics, assembly.files, resources, _gaps(notes), crashed)
+    gaps = _gaps(outcome for outcome in outcomes if isinstance(outcome, NotChecked))
+    shown = list(map(_merged, groups))
+    return Report(shown, assembly.files, resources, gaps, bool(crashes), suppressed, baseline)
+
+
+def _findings(analysis: Analysis, texts: Texts) -> list[Finding]:
+    findings = [outcome for outcome in analysis.outcomes if isinstance(outcome, Finding)]
+    for loaded in analysis.assembly.loaded:
+        if loaded.problems:
+            from kpreflight.engine.locating import finding_of
+
+            findings += [finding_of(problem, loaded.stream, texts) for problem in loaded.problems]
+    return findings
+
+
+def _checked_files(assembly: Assembly) -> Collection[str]:
+    return (
+        {each.stream.path for each in assembly.loaded} if assembly.shown is None else assembly.shown
+    )
+
+
+def _filtered(
+    findings: list[Finding], analysis: Analysis, texts: Texts
+) -> tuple[list[Diagnostic], int]:
+    """What is to be shown, and the number of faults that suppressions hide."""
+    from kpreflight.engine.filtering import as_configured
+    from kpreflight.engine.locating import diagnose
+    from kpreflight.engine.redaction import Redactor
+    from kpreflight.engine.suppression import Suppressions
+
+    world, shown = analysis.world, analysis.assembly.shown
+    suppressions = Suppressions(texts)
+    open_faults: list[Diagnostic] = []
+    silenced: list[Diagnostic] = []
+
+    def sort(findings: Iterable[Finding]) -> None:
+        for each in [diagnose(finding, texts) for finding in findings]:
+            home = silenced if suppressions.silence(each) else open_faults
+            if shown is None or not shown.isdisjoint(_files_of(each)):
+                home.append(each)
+
+    sort(findings)
+    if UNUSED_SUPPRESSION in Selection(world.settings):
+        from kpreflight.engine.unused_suppressions import unused_suppressions
+
+        sort(
+            unused_suppressions(suppressions.used, world, texts, _checked_files(analysis.assembly))
+        )
+    configured = as_configured(open_faults, world.settings)
+    return list(map(Redactor(world, texts).shown, configured)), len(_grouped(silenced))
+
+
+def _new(
+    path: str, groups: Sequence[Sequence[Diagnostic]], analysis: Analysis
+) -> tuple[list[Sequence[Diagnostic]], BaselineUse]:
+    from kpreflight.engine.baseline import apply_baseline
+
+    checked, selection = _checked_files(analysis.assembly), Selection(analysis.world.settings)
+
+    def was_judged(rule: str, file: str) -> bool:
+        return (file in checked and rule in selection) or not os.path.exists(file)
+
+    return apply_baseline(path, groups, was_judged)
 
 
 def _files_of(diagnostic: Diagnostic) -> list[str]:
     return [diagnostic.place.file, *(related.place.file for related in diagnostic.related)]
 
 
-def _merged(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """The same fault through ten overlays is one finding, which names them all."""
+def _grouped(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
+    """The same fault through ten overlays is one finding."""
     ordered = sorted(
         diagnostics,
         key=lambda d: (d.place[:3], d.rule, SEVERITIES.index(d.severity), d.message, d.units),
     )
-    merged: dict[object, Diagnostic] = {}
+    groups: dict[object, list[Diagnostic]] = defaultdict(list)
     for diagnostic in ordered:
-        key = (diagnostic.place[:3], diagnostic.rule, diagnostic.message)
-        first = merged.setdefault(key, diagnostic)
-        if new := tuple(unit for unit in diagnostic.units if unit not in first.units):
-            merged[key] = first._replace(units=first.units + new)
-    return list(merged.values())
+        groups[diagnostic.place[:3], diagnostic.rule, diagnostic.message].append(diagnostic)
+    return list(groups.values())
+
+
+def _merged(group: Sequence[Diagnostic]) -> Diagnostic:
+    units = dict.fromkeys(unit for diagnostic in group for unit in diagnostic.units)
+    return group[0]._replace(units=tuple(units))
 
 
 def _gaps(notes: Iterable[NotChecked]) -> list[Gap]:
@@ -71,7 +138,9 @@ def _gaps(notes: Iterable[NotChecked]) -> list[Gap]:
         groups[note.reason, note.noun].append(note)
     gaps = []
     for (reason, noun), members in sorted(groups.items()):
-        items = tuple(sorted(map(display_path, {note.item for note in members})))
+        from kpreflight.kube.credentials import redact
+
+        items = tuple(sorted(redact(display_path(item)) for item in {n.item for n in members}))
         # Many objects share one kind, but a file or an image that is named twice is one.
         count = len(members) if noun == "object" else len(items)
         gaps.append(Gap(f"{counted(count, noun)} {reason}", count, items, members[0].help))

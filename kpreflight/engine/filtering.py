@@ -1,26 +1,23 @@
-"""Decides which findings are shown, and at what severity."""
+"""The severities and exceptions that the configuration sets, for all paths or for some."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable, Iterator
 
 from kpreflight.engine.results import Diagnostic
-from kpreflight.kube.world import World
-from kpreflight.source.texts import Texts
-
-_COMMENT = r"#\s*kpreflight:\s*ignore\[([^\]]*)\]"
-
-
-def filter_diagnostics(
-    diagnostics: list[Diagnostic], world: World, texts: Texts, files: list[str]
-) -> list[Diagnostic]:
-    """`files` are those whose findings are shown."""
-    return [d for d in diagnostics if not _is_suppressed(d, texts)]
+from kpreflight.rules.selection import names_of
+from kpreflight.settings import Settings, Table
+from kpreflight.source.walk import Globs
 
 
-def _is_suppressed(diagnostic: Diagnostic, texts: Texts) -> bool:
-    text, line = texts[diagnostic.place.file], diagnostic.place.line
-    above = text.line(line - 1) if line > 1 else ""
-    comments = text.line(line) + (above if above.lstrip().startswith("#") else "")
-    names = {name.strip() for found in re.findall(_COMMENT, comments) for name in found.split(",")}
-    return not names.isdisjoint((diagnostic.rule, diagnostic.rule.partition("/")[0]))
+def as_configured(findings: Iterable[Diagnostic], settings: Settings) -> Iterator[Diagnostic]:
+    overrides = [(Globs(settings.root, entry["paths"]), entry) for entry in settings.overrides]
+    everywhere: Table = {"severity": settings.severity}
+    for finding in findings:
+        names = names_of(finding.rule)
+        entries = [everywhere, *(e for globs, e in overrides if finding.place.file in globs)]
+        if any(name in entry.get("ignore", ()) for entry in entries for name in names):
+            continue
+        tables = (entry.get("severity", {}) for entry in reversed(entries))
+        chosen = (table[name] for table in tables for name in names if name in table)
+        yield finding._replace(severity=next(chosen, finding.severity))

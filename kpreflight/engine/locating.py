@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from kpreflight.engine.redaction import may_show_line, redact
 from kpreflight.engine.results import Diagnostic, Place, Related, TextEdit, TextFix
 from kpreflight.findings import ERROR, WARNING, Field, Finding, Label
 from kpreflight.source.files import display_path
@@ -30,34 +29,34 @@ def place_of(excerpt: Excerpt, texts: Texts) -> Place:
     text = texts[excerpt.path]
     start, end = (min(offset, len(text.content)) for offset in (excerpt.start, excerpt.end))
     (line, column), (end_line, end_column) = text.position(start), text.position(end)
-    source = redact(text.line(line)) if may_show_line(text, line) else None
-    return Place(display_path(text.path), line, column, end_line, end_column, text.path, source)
+    return Place(display_path(text.path), line, column, end_line, end_column, text.path)
 
 
-def _locate(where: Field | Excerpt, texts: Texts, on_key: bool = False) -> Located:
+def locate(where: Field | Excerpt, texts: Texts, on_key: bool = False) -> Located:
     if isinstance(where, Excerpt):
         return Located(where)
     return where.resource.stream.locate(texts, where, on_key)
 
 
 def diagnose(finding: Finding, texts: Texts) -> Diagnostic:
+    """The result may hold secrets until a `Redactor` has seen it."""
     assert finding.rule and finding.severity
-    located = _locate(finding.where, texts, finding.on_key)
-    others = [(_locate(label.where, texts).excerpt, label.message) for label in finding.related]
+    located = locate(finding.where, texts, finding.on_key)
+    others = [(locate(label.where, texts).excerpt, label.message) for label in finding.related]
     origin = finding.where if isinstance(finding.where, Field) else None
     unit = origin.resource.unit if origin else None
     return Diagnostic(
         finding.rule,
         finding.severity,
-        redact(finding.message),
+        finding.message,
         place_of(located.excerpt, texts),
         field=spell(origin.path) if origin else None,
         resource=repr(origin.resource) if origin else None,
         related=tuple(
-            Related(place_of(excerpt, texts), redact(message))
+            Related(place_of(excerpt, texts), message)
             for excerpt, message in (*others, *located.related)
         ),
-        help=finding.help and redact(finding.help),
+        help=finding.help,
         fix=_text_fix(finding, texts),
         units=(display_path(unit.root),) if unit and unit.kind in ("kustomize", "helm") else (),
         origin=origin,
@@ -75,4 +74,4 @@ def _text_fix(finding: Finding, texts: Texts) -> TextFix | None:
     except CannotEditError:
         return None
     edits = (TextEdit(place_of(Excerpt(file, *each[:2]), texts), *each) for each in replacements)
-    return TextFix(redact(finding.fix.title), finding.fix.is_safe, tuple(edits))
+    return TextFix(finding.fix.title, finding.fix.is_safe, tuple(edits))

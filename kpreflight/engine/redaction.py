@@ -1,22 +1,165 @@
-"""Keeps Secret values and credentials out of everything that is shown."""
+"""Adds snippets to findings, and keeps Secret values and credentials out of all that is shown.
+
+Rules leave a Secret's values out of their messages themselves. This is the net below them, and
+it also catches what a rule cannot know: that the argument which it quotes is a password.
+"""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from operator import eq
 
-from kpreflight.source.texts import Text
+from kpreflight.engine.results import Diagnostic, Place, Related, TextFix
+from kpreflight.engine.snippets import SECRET, RenderedSecrets, Snippets, secret_values
+from kpreflight.findings import Field
+from kpreflight.kube.credentials import credential_spans, names_credential, redact
+from kpreflight.kube.resource import Resource
+from kpreflight.kube.world import World
+from kpreflight.source.paths import spell
+from kpreflight.source.texts import Texts
 
-_SECRET_KIND = r"""(?i)\bkind["']?\s*:\s*["']?Secret(List)?\b|\bstringData\b"""
+MASK = "***"
+_LONGEST_LINE = 4096  # Minified JSON gets no snippet.
+_TELLING_PREFIX = 8  # A message may cut a long value short.
+_PUBLIC_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable")
 
 
-def may_show_line(text: Text, line: int) -> bool:
-    """False for every line of a document that holds a Secret."""
-    start, _ = text.line_range(line)
-    first = text.content.rfind("\n---", 0, start) + 1
-    last = text.content.find("\n---", start)
-    return not re.compile(_SECRET_KIND).search(text.content, first, last if last > 0 else 2**62)
+class _Values:
+    """Texts that a message must not hold."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self._by_prefix: dict[str, list[str]] = defaultdict(list)
+        for line in {line.strip() for value in values for line in value.splitlines()} - {""}:
+            self._by_prefix[line[:_TELLING_PREFIX]].append(line)
+        self._lengths = sorted(set(map(len, self._by_prefix)), reverse=True)
+
+    def removed_from(self, text: str) -> str:
+        parts, at = [], 0
+        while self._lengths and at < len(text):
+            length = self._match(text, at)
+            parts.append(MASK if length else text[at])
+            at += length or 1
+        return "".join(parts) or text
+
+    def _match(self, text: str, at: int) -> int:
+        for prefix_length in self._lengths:
+            if values := self._by_prefix.get(text[at : at + prefix_length]):
+                length = max(sum(takewhile(bool, map(eq, value, text[at:]))) for value in values)
+                around = text[max(at - 1, 0) : at] + text[at + length : at + length + 1]
+                if length >= _TELLING_PREFIX or not any(map(str.isalnum, around)):
+                    return length
+        return 0
 
 
-def redact(text: str) -> str:
-    """Masks the password in a URL. The length stays, and so do the columns."""
-    return re.sub(r"(://[^/:@\s]+:)([^/@\s]+)@", lambda m: f"{m[1]}{'*' * len(m[2])}@", text)
+class Redactor:
+    def __init__(self, world: World, texts: Texts) -> None:
+        self._texts, self._rendered = texts, RenderedSecrets(world)
+        self._snippets: dict[str, Snippets] = {}
+        self._of_secret: dict[Resource, _Values] = {}
+
+    def shown(self, finding: Diagnostic) -> Diagnostic:
+        origin = finding.origin
+        is_secret = bool(origin and origin.resource.gk == SECRET)
+        is_private = bool(origin and _holds_secret(origin))
+        values = [_Values(self._values_near(finding, is_private))]
+        if origin and is_secret:
+            values.append(self._values_of(origin.resource))
+            if is_private and _run_on_key(origin):
+                origin = Field(origin.resource, origin.path[:1])
+                finding = finding._replace(origin=origin, field=spell(origin.path))
+
+        def clean(text: str) -> str:
+            for each in values:
+                text = each.removed_from(text)
+            # A value of the wrong type is quoted as written, and is no longer in the object.
+            return redact(re.sub(r"`[-+.]?\d[^`]*`", f"`{MASK}`", text) if is_private else text)
+
+        def with_source(place: Place) -> Place:
+            is_values_entry = is_private and place.file != finding.place.file
+            return place if is_secret or is_values_entry else self._with_source(place)
+
+        return finding._replace(
+            message=clean(finding.message),
+            help=finding.help and clean(finding.help),
+            place=with_source(finding.place),
+            related=tuple(Related(with_source(p), clean(label)) for p, label in finding.related),
+            fix=finding.fix and self._fix(finding.fix, clean(finding.fix.title)),
+            units=tuple(map(redact, finding.units)),
+        )
+
+    def _of(self, file: str) -> Snippets:
+        if file not in self._snippets:
+            self._snippets[file] = Snippets(self._texts[file], self._rendered)
+        return self._snippets[file]
+
+    def _with_source(self, place: Place) -> Place:
+        start, end = self._texts[place.file].line_range(place.line)
+        if end - start > _LONGEST_LINE:
+            return place
+        return place._replace(source=self._of(place.file).line(place.line))
+
+    def _offsets(self, place: Place) -> tuple[int, int]:
+        starts = self._texts[place.file].line_starts
+        start = starts[place.line - 1] + place.column - 1
+        return start, min(starts[place.end_line - 1] + place.end_column - 1, start + _LONGEST_LINE)
+
+    def _values_of(self, secret: Resource) -> _Values:
+        if secret not in self._of_secret:
+            self._of_secret[secret] = _Values(set(secret_values(secret)) - {secret.name})
+        return self._of_secret[secret]
+
+    def _values_near(self, finding: Diagnostic, is_private: bool) -> Iterator[str]:
+        for place in (finding.place, *(related.place for related in finding.related)):
+            snippets, (start, end) = self._of(place.file), self._offsets(place)
+            content = snippets.text.content
+            for first, last in snippets.credentials(start, end):
+                yield content[first:last]
+                yield content[first:last].rstrip(",]}")
+            is_key = content[end : end + 1] == ":"
+            if finding.origin is None and not is_key and end - start > 1:
+                yield content[start:end] if snippets.is_in_secret(start, end) else ""
+        if origin := finding.origin:
+            value = origin.resource.at(*origin.path).raw
+            if is_private and isinstance(value, str):
+                yield value
+            elif isinstance(value, str):
+                yield from (
+                    value[first:last] for first, last in credential_spans(value[:_LONGEST_LINE])
+                )
+            yield _run_on_key(origin) if is_private else ""
+
+    def _fix(self, fix: TextFix, title: str) -> TextFix:
+        is_private = title != fix.title
+        for edit in fix.edits:
+            snippets = self._of(edit.place.file)
+            is_near = snippets.is_in_secret(edit.start, edit.end) or snippets.credentials(
+                edit.start, edit.end
+            )
+            if edit.text.strip('"') and (is_near or any(credential_spans(edit.text))):
+                is_private = True
+        return fix._replace(title=title, is_private=is_private)
+
+
+def _holds_secret(field: Field) -> bool:
+    """Whether the field's whole value is a Secret's, or a password in `env` or `args`."""
+    resource, path = field
+    if not path:
+        return False
+    if resource.gk == SECRET:
+        return path[0] not in _PUBLIC_FIELDS
+    holder, key = resource.at(*path[:-1]).raw, path[-1]
+    if key == "value" and isinstance(holder, dict):
+        return names_credential(str(holder.get("name")))
+    if isinstance(key, int) and isinstance(holder, list) and 0 < key < len(holder):
+        flag = re.fullmatch(r"--?([\w.-]+)", str(holder[key - 1]))
+        return bool(flag and names_credential(flag[1]) and not str(holder[key]).startswith("-"))
+    return False
+
+
+def _run_on_key(field: Field) -> str:
+    """In `{password:hunter2}` the missing space makes the value a part of the key."""
+    key = str(field.path[1]) if len(field.path) > 1 else ""
+    return key if re.search("[:=]", key) else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
 from kpreflight.findings import ERROR, SEVERITIES, WARNING, Field, Severity
@@ -16,7 +17,7 @@ class Place(NamedTuple):
     end_line: int
     end_column: int
     file: str  # Absolute.
-    source: str | None = None  # The first line's text; None where it may hold a secret.
+    source: str | None = None  # The first line, with credentials masked; None in a Secret.
 
 
 class Related(NamedTuple):
@@ -35,6 +36,7 @@ class TextFix(NamedTuple):
     title: str
     is_safe: bool
     edits: tuple[TextEdit, ...]
+    is_private: bool = False  # The edits hold a secret, so reports leave them out.
 
 
 class Diagnostic(NamedTuple):
@@ -62,12 +64,29 @@ class Gap(NamedTuple):
     help: str | None
 
 
+class Entry(NamedTuple):
+    """A finding as a baseline knows it."""
+
+    path: str
+    rule: str
+    resource: str
+    field: str
+
+
+class BaselineUse(NamedTuple):
+    hidden: int  # Findings of this run that the baseline holds.
+    stale: int  # Findings of the baseline that are gone.
+    kept: Counter[Entry]  # The baseline without those, and with moved files followed.
+
+
 class Report(NamedTuple):
     findings: list[Diagnostic]
     files: int
     resources: int
     not_checked: list[Gap]
     crashed: bool = False  # A rule failed, so the run proves nothing.
+    suppressed: int = 0
+    baseline: BaselineUse | None = None
 
     @property
     def counts(self) -> dict[str, int]:

@@ -19,9 +19,21 @@ class Page(NamedTuple):
     severity: str  # The usual one.
     markdown: str
 
+    @property
+    def readable(self) -> str:
+        """The page for a reader, without the marks that its tests go by."""
+        text = re.sub(r"(?m)^```yaml (bad|good|fixed)(.*)$", _caption, self.markdown)
+        return re.sub(r"(?m)# finding$", "# <- reported here", text)
+
     def section(self, heading: str) -> str:
         match = re.search(rf"(?ms)^## {re.escape(heading)}\n(.*?)(?=^## |\Z)", self.markdown)
         return match[1].strip() if match else ""
+
+
+def _caption(fence: re.Match[str]) -> str:
+    caption = {"bad": "Reported", "good": "Accepted", "fixed": "After the fix"}[fence[1]]
+    flags = f" with `{fence[2].strip()}`" if fence[2].strip() else ""
+    return f"{caption}{flags}:\n\n```yaml"
 
 
 @cache

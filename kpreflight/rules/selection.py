@@ -8,8 +8,16 @@ FAMILIES = (
     *("yaml", "input", "schema", "api", "nonroot", "args", "image", "order", "rollout", "olm"),
     *("ref", "custom", "hardening"),
 )
-OFF_BY_DEFAULT = ("hardening",)
 GROUPS = ("all", "default")
+UNUSED_SUPPRESSION = "input/unused-suppression"
+
+
+def names_of(id: str) -> tuple[str, ...]:
+    """The names that stand for a rule, the most specific first."""
+    family = id.partition("/")[0]
+    if id == UNUSED_SUPPRESSION:  # It is right only when every other rule has all its facts.
+        return id, "all"
+    return (id, family, "all") if family == "hardening" else (id, family, "default", "all")
 
 
 class Selection:
@@ -23,8 +31,7 @@ class Selection:
         self._ignore = frozenset(settings.ignore)
 
     def __contains__(self, id: str) -> bool:
-        family = id.partition("/")[0]
-        for name in (id, family, "all" if family in OFF_BY_DEFAULT else "default", "all"):
+        for name in names_of(id):
             if name in self._ignore or name in self._select:
                 return name not in self._ignore
         return False

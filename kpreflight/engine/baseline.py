@@ -1,0 +1,110 @@
+"""The findings that a repository has agreed to live with.
+
+An entry names a rule, an object and a field, and holds no line, message or value. So it
+survives moved lines, moved files and reworded messages.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from kpreflight.engine.results import BaselineUse, Diagnostic, Entry
+from kpreflight.errors import UsageError
+from kpreflight.findings import Field
+from kpreflight.source.files import decode, display_path, read_bytes, write_atomically
+from kpreflight.source.paths import spell
+
+VERSION = 1
+
+
+def entry_of(finding: Diagnostic, folder: str) -> Entry:
+    """`folder` is the one that the entry's path starts from."""
+    file, origin = finding.place.file, finding.origin
+    path = os.path.relpath(file, folder).replace(os.sep, "/") if os.path.isabs(file) else file
+    if origin is None:
+        return Entry(path, finding.rule, "", "")
+    resource = origin.resource
+    name = "/".join(filter(None, (resource.kind, resource.written_namespace, resource.name)))
+    return Entry(path, finding.rule, name, _steady_path(origin))
+
+
+def _steady_path(field: Field) -> str:
+    """With names for indexes, `containers[web].args[]`, so that reordering changes nothing."""
+    spelled = spell(field.path)
+    for depth, step in enumerate(field.path, 1):
+        if isinstance(step, int):
+            name = field.resource.at(*field.path[:depth], "name").raw
+            spelled = spelled.replace(f"[{step}]", f"[{name if type(name) is str else ''}]", 1)
+    return spelled
+
+
+def read_baseline(path: str) -> Counter[Entry]:
+    name = display_path(path)
+    try:
+        stored = json.loads(decode(read_bytes(path)))
+    except OSError as error:
+        advice = "`kpreflight check --update-baseline` writes one"
+        raise UsageError(f"cannot read the baseline {name}: {error.strerror}; {advice}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{name}:{getattr(error, 'lineno', 1)}: the baseline is not JSON"
+        ) from None
+    if type(stored) is not dict or type(stored.get("findings")) is not list:
+        raise UsageError(f"{name} is not a kpreflight baseline")
+    if stored.get("version") != VERSION:
+        raise UsageError(f"{name} is not in format version {VERSION}; it needs another kpreflight")
+    entries: Counter[Entry] = Counter()
+    for index, row in enumerate(stored["findings"]):
+        values = [row.get(key) for key in (*Entry._fields, "count")] if type(row) is dict else []
+        if list(map(type, values)) != [str, str, str, str, int] or row["count"] < 1:
+            raise UsageError(f"{name}: findings[{index}] is not an entry of a baseline")
+        entries[Entry(*(row[key] for key in Entry._fields))] += row["count"]
+    return entries
+
+
+def write_baseline(path: str, entries: Counter[Entry]) -> None:
+    """One sorted line for each entry, so that branches merge."""
+    rows = (json.dumps({**entry._asdict(), "count": entries[entry]}) for entry in sorted(entries))
+    body = ",".join(f"\n    {row}" for row in rows)
+    text = f'{{\n  "version": {VERSION},\n  "findings": [{body}\n  ]\n}}\n'
+    try:
+        write_atomically(path, text.encode())
+    except OSError as error:
+        raise UsageError(f"cannot write {display_path(path)}: {error.strerror}") from None
+
+
+def apply_baseline(
+    path: str, groups: Sequence[Sequence[Diagnostic]], was_judged: Callable[[str, str], bool]
+) -> tuple[list[Sequence[Diagnostic]], BaselineUse]:
+    """The groups that are new. A group is one fault, as each overlay that it reaches has it.
+
+    `was_judged(rule, file)` says whether this run would have seen such a finding.
+    """
+    folder, left = os.path.dirname(path), read_baseline(path)
+    kept: Counter[Entry] = Counter()
+    unmatched = []
+    for group in groups:
+        entries = [entry_of(finding, folder) for finding in group]
+        if entry := next((entry for entry in entries if left[entry] > 0), None):
+            left[entry] -= 1
+            kept[entry] += 1
+        else:
+            unmatched.append((group, entries))
+    # Only what has left its old file can have moved: a copy of an old fault is a new fault.
+    gone: Counter[tuple[str, ...]] = Counter()
+    for entry, count in (+left).items():
+        if was_judged(entry.rule, os.path.normpath(os.path.join(folder, entry.path))):
+            gone[entry[1:]] += count
+        else:
+            kept[entry] += count
+    new = []
+    for group, entries in unmatched:
+        if entry := next((entry for entry in entries if gone[entry[1:]] > 0), None):
+            gone[entry[1:]] -= 1
+            kept[entry] += 1
+        else:
+            new.append(group)
+    return new, BaselineUse(len(groups) - len(new), gone.total(), kept)
