@@ -8,15 +8,22 @@ from typing import Any
 from kpreflight.engine.results import Diagnostic, Place, Report, TextFix
 
 
-def render(report: Report, colour: bool) -> str:
+def dumps(value: object) -> str:
+    # In a job's log, `##[` would be a command to the runner.
+    return json.dumps(value).replace("##[", "#\\u0023[") + "\n"
+
+
+def render(report: Report) -> str:
     summary = {
         "files": report.files,
         "resources": report.resources,
         **report.counts,
+        "suppressed": report.suppressed,
+        "baselined": report.baseline.hidden if report.baseline else 0,
         "not_checked": [gap._asdict() for gap in report.not_checked],
     }
     findings = [_finding(finding) for finding in report.findings]
-    return json.dumps({"version": 1, "findings": findings, "summary": summary}) + "\n"
+    return dumps({"version": 1, "findings": findings, "summary": summary})
 
 
 def _place(place: Place) -> dict[str, Any]:
@@ -25,7 +32,7 @@ def _place(place: Place) -> dict[str, Any]:
 
 def _fix(fix: TextFix) -> dict[str, Any]:
     edits = [{**_place(edit.place), "text": edit.text} for edit in fix.edits]
-    return {"title": fix.title, "safe": fix.is_safe, "edits": edits}
+    return {"title": fix.title, "safe": fix.is_safe, "edits": None if fix.is_private else edits}
 
 
 def _finding(finding: Diagnostic) -> dict[str, Any]:

@@ -14,28 +14,34 @@ _WIDEST_LINE = 160
 
 def render(report: Report, colour: bool) -> str:
     lines = [line for finding in report.findings for line in _block(finding, colour)]
-    return "\n".join([*lines, *summary(report), ""])
+    return "\n".join([*lines, *summary(report, colour), ""])
+
+
+def notes(finding: Diagnostic) -> list[tuple[str, str]]:
+    named = {
+        "in": ", ".join(filter(None, (finding.resource, finding.field))),
+        "through": listed(finding.units),
+        "help": finding.help,
+    }
+    if fix := finding.fix:
+        named["fix" if fix.is_safe else "fix (unsafe)"] = fix.title
+        if fix.title == finding.help:
+            del named["help"]
+    return [(name, note) for name, note in named.items() if note]
 
 
 def _block(finding: Diagnostic, colour: bool) -> Iterator[str]:
     yield headline(finding, colour)
     width = len(str(max(p.line for p in (finding.place, *(r.place for r in finding.related)))))
     yield from _snippet(finding.place, width, "^", "", finding.severity, colour)
+    current = finding.place.path
     for place, message in finding.related:
-        if place.path != finding.place.path or place.source is None:
-            label = f": {message}" if place.source is None else ""
+        if place.path != current or not place.source:
+            label, current = "" if place.source else f": {message}", place.path
             yield printable(f"{'':{width}}--> {place.path}:{place.line}:{place.column}{label}")
         yield from _snippet(place, width, "-", message, "faint", colour)
-    notes = {
-        "in": ", ".join(filter(None, (finding.resource, finding.field))),
-        "through": listed(finding.units),
-        "help": finding.help,
-    }
-    if finding.fix:
-        notes["fix" if finding.fix.is_safe else "fix (unsafe)"] = finding.fix.title
-    for name, note in notes.items():
-        if note:
-            yield f"{'':{width}} {paint('=', 'faint', colour)} {name}: {printable(note)}"
+    for name, note in notes(finding):
+        yield f"{'':{width}} {paint('=', 'faint', colour)} {name}: {printable(note)}"
     yield ""
 
 
