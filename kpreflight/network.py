@@ -17,8 +17,6 @@ from typing import NamedTuple, Self
 import certifi
 import httpx
 
-from kpreflight import __version__
-
 CONNECTIONS = 16
 SILENCE_SECONDS = 10.0
 REQUEST_SECONDS = 30.0
@@ -28,6 +26,10 @@ MAX_REDIRECTS = 5
 
 class NetworkError(Exception):
     """No usable reply. The text holds no URL, as one may carry a password or a signed query."""
+
+
+class UnreachableError(NetworkError):
+    """The host gave no reply at all, so further requests to it are likely to be wasted."""
 
 
 class Reply(NamedTuple):
@@ -89,7 +91,7 @@ class Client:
                 verify=trust,
                 timeout=SILENCE_SECONDS,
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=CONNECTIONS),
-                headers={"User-Agent": f"kpreflight/{__version__}"},
+                headers={"User-Agent": "kpreflight"},
                 # A proxy cannot reach this machine's loopback.
                 mounts=dict.fromkeys(("http://", "all://localhost", "all://127.0.0.1")),
             )
@@ -129,7 +131,7 @@ class Client:
                 require_allowed(response.next_request.url, sent_by=request.url)
                 request = response.next_request
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise NetworkError(_explained(error)) from None
+            raise _explained(error) from None
         raise NetworkError("too many redirects")
 
 
@@ -144,13 +146,14 @@ def _read(response: httpx.Response, max_bytes: int, deadline: float) -> bytes:
     return bytes(body)
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: Exception) -> NetworkError:
     """Our own words, as the library's may quote a header."""
     if isinstance(error, httpx.TimeoutException):
-        return "no reply in time"
+        return UnreachableError("no reply in time")
     if isinstance(error, httpx.ProxyError):
-        return "the proxy refused the connection"
+        return UnreachableError("the proxy refused the connection")
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return UnreachableError("the server's certificate is not trusted")
     if isinstance(error, httpx.ConnectError):
-        is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        return "the server's certificate is not trusted" if is_untrusted else "cannot connect"
-    return "the exchange was not valid HTTP"
+        return UnreachableError("cannot connect")
+    return NetworkError("the exchange was not valid HTTP")
