@@ -1,3 +1,5 @@
 """The `args` family."""
 
-LOAD_FOR: dict[str, tuple[str, ...]] = {}
+from kpreflight.kube.pods import CONTAINER, POD_HOLDERS
+
+LOAD_FOR = {"command_lines": (*CONTAINER, "core.ExecAction"), "context": POD_HOLDERS}

@@ -1,3 +1,8 @@
 """The `image` family."""
 
-LOAD_FOR: dict[str, tuple[str, ...]] = {}
+from kpreflight.images.uses import IMAGE_USERS, image_uses
+from kpreflight.rules.registry import prepare
+
+LOAD_FOR = dict.fromkeys(("references", "contents"), IMAGE_USERS)
+
+prepare("image", IMAGE_USERS, image_uses)

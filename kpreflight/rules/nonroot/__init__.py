@@ -1,3 +1,5 @@
 """The `nonroot` family."""
 
-LOAD_FOR: dict[str, tuple[str, ...]] = {}
+from kpreflight.kube.pods import POD, POD_HOLDERS
+
+LOAD_FOR = {"users": (POD, *POD_HOLDERS), "pod_security": ("core/Namespace", *POD_HOLDERS)}
