@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from kpreflight.kube.kinds import WEBHOOK_CONFIGURATIONS
-from kpreflight.kube.pods import CONTAINER_LISTS, POD_TEMPLATES, ROLLOUT
+from kpreflight.kube.pods import CONTAINER_LISTS, CSV, POD_TEMPLATES, ROLLOUT
 
 CONFIG_MAP, SECRET, SERVICE = "core/ConfigMap", "core/Secret", "core/Service"
 SERVICE_ACCOUNT, CLAIM = "core/ServiceAccount", "core/PersistentVolumeClaim"
@@ -164,4 +164,6 @@ def sites_of(gk: str) -> list[Site]:
     if gk in POD_TEMPLATES:
         pod = ".".join((*POD_TEMPLATES[gk], "spec"))
         sites += [site._replace(at=f"{pod}.{site.at}".rstrip(".")) for site in _IN_POD]
+    if gk == CSV:  # OLM makes most of these accounts, and `olm/service-account` knows which.
+        sites = [s._replace(need=LOOSELY) if s.target == SERVICE_ACCOUNT else s for s in sites]
     return sites
