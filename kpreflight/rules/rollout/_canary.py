@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from kpreflight.kube.duration import parse_duration
 from kpreflight.kube.node import Node
+from kpreflight.rules.scaling import whole_number
 
 EXCLUSIVE_ACTIONS = ("setWeight", "pause", "analysis", "experiment")
 ROUTE_ACTIONS = ("setHeaderRoute", "setMirrorRoute")
@@ -33,20 +32,6 @@ def actions_of(step: Node) -> list[str]:
 
 def full_weight(canary: Node) -> int:
     return canary.at("trafficRouting", "maxTrafficWeight").integer or 100
-
-
-def whole_number(node: Node) -> int | None:
-    """An int-or-string that holds a number."""
-    text = node.text
-    return int(text) if text and re.fullmatch(r"[-+]?[0-9]{1,18}", text) else node.integer
-
-
-def amount(node: Node, default: int) -> int | None:
-    """The number in `maxSurge` or `maxUnavailable`, be it pods or per cent."""
-    if not node:
-        return default
-    percentage = re.fullmatch(r"([0-9]{1,18})%", node.text or "")
-    return int(percentage[1]) if percentage else whole_number(node)
 
 
 def pause_seconds(duration: Node) -> float | None:

@@ -9,8 +9,8 @@ from kpreflight.kube.resource import Resource, group_kind
 from kpreflight.kube.world import Scope
 from kpreflight.rules.links import Link, link
 from kpreflight.rules.rollout import ANALYSIS_TEMPLATE, CLUSTER_ANALYSIS_TEMPLATE, FLAGGER_CANARY
-from kpreflight.rules.rollout._autoscalers import AUTOSCALERS
 from kpreflight.rules.rollout._canary import blue_green_of, canary_of
+from kpreflight.rules.scaling import AUTOSCALERS
 
 INGRESS = "networking.k8s.io/Ingress"
 WORKLOADS = ("apps/Deployment", "apps/ReplicaSet", "core/PodTemplate")

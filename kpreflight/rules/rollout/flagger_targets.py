@@ -14,7 +14,6 @@ from kpreflight.kube.world import Scope, may_share_namespace
 from kpreflight.rules.links import certainty, link
 from kpreflight.rules.registry import cross_rule
 from kpreflight.rules.rollout import FLAGGER_CANARY
-from kpreflight.rules.rollout._autoscalers import autoscalers_of
 from kpreflight.rules.rollout._targets import (
     INGRESS,
     flagger_autoscaler_of,
@@ -22,6 +21,7 @@ from kpreflight.rules.rollout._targets import (
     metric_template_of,
 )
 from kpreflight.rules.rollout.routers import lacks_backend
+from kpreflight.rules.scaling import autoscalers_of
 from kpreflight.wording import listed, quoted
 
 _SELECTOR_LABELS = ("app", "name", "app.kubernetes.io/name")

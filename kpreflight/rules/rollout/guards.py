@@ -10,10 +10,8 @@ from kpreflight.kube.pods import ROLLOUT
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule, rule
-from kpreflight.rules.rollout._autoscalers import autoscalers_of
 from kpreflight.rules.rollout._canary import (
     actions_of,
-    amount,
     blue_green_of,
     canary_of,
     first_weight,
@@ -23,6 +21,7 @@ from kpreflight.rules.rollout._canary import (
 )
 from kpreflight.rules.rollout.fields import is_misplaced
 from kpreflight.rules.rollout.spec import DEFAULT_DEADLINE
+from kpreflight.rules.scaling import amount, autoscalers_of
 from kpreflight.wording import counted
 
 

@@ -92,7 +92,7 @@ def _lacks_destinations(entry: Node, routes: list[Node]) -> Iterator[Finding]:
     subsets, ping_pong = canary.at("trafficRouting", "istio", "destinationRule"), canary["pingPong"]
     if subsets:
         what, needed = "subset", [subsets[name] for name in _SUBSETS]
-    elif ping_pong:
+    elif "stableService" not in canary and "canaryService" not in canary:
         what, needed = "Service", [ping_pong["pingService"], ping_pong["pongService"]]
     else:
         what, needed = "Service", [canary["stableService"], canary["canaryService"]]

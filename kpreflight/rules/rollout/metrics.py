@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kpreflight.findings import ERROR, WARNING, Finding, Label
+from kpreflight.findings import ERROR, WARNING, Finding
 from kpreflight.kube.duration import parse_duration
 from kpreflight.kube.node import Node
 from kpreflight.kube.unknowns import paths_where
 from kpreflight.rules.registry import rule
+from kpreflight.rules.repeats import repeated
 from kpreflight.rules.rollout import ANALYSIS_TEMPLATES
-from kpreflight.rules.rollout._canary import whole_number
 from kpreflight.rules.rollout.fields import is_misplaced
 from kpreflight.rules.rollout.steps import bad_duration
+from kpreflight.rules.scaling import whole_number
 from kpreflight.wording import closest, counted, quoted
 
 _TAG = r"\{\{([^{}]*)\}\}"
@@ -51,12 +52,8 @@ def invalid_metrics(template: Node) -> Iterator[Finding]:
         if "value" in argument and "valueFrom" in argument:
             message = "an argument must not have both `value` and `valueFrom`"
             yield Finding(argument["valueFrom"], message, on_key=True)
-    seen: dict[str | None, Node] = {}
+    yield from repeated((metric["name"] for metric in spec["metrics"]), "metric")
     for metric in filter(lambda each: type(each.raw) is dict, spec["metrics"]):
-        name = metric["name"]
-        if (first := seen.setdefault(name.text, name)) is not name:
-            message = f"two metrics are named {quoted(name.text)}"
-            yield Finding(name, message, related=[Label(first, "the first")])
         provider = metric["provider"]
         count = sum(len(each) if key == "plugin" else bool(each) for key, each in provider.items())
         if count != 1 and not is_misplaced(provider):

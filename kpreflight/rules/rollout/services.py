@@ -12,8 +12,8 @@ from kpreflight.kube.selectors import matches
 from kpreflight.kube.world import Index, Scope
 from kpreflight.rules.links import Link, certainty
 from kpreflight.rules.registry import cross_rule
-from kpreflight.rules.rollout._autoscalers import autoscalers_of
 from kpreflight.rules.rollout._targets import pod_labels, services_of, workload_of
+from kpreflight.rules.scaling import autoscalers_of
 from kpreflight.wording import quoted
 
 _HASH_LABEL = "rollouts-pod-template-hash"
@@ -51,9 +51,10 @@ def shared_service(rollout: Resource, scope: Scope) -> Iterator[Finding]:
     for named in services_of(rollout.root):
         first = scope.derived(_service_users)[named.name, named.namespace][0].node
         other = first.resource
-        if other.name != rollout.name:
-            # Plain files side by side may be alternatives.
-            is_apart = scope.cluster.is_loose and other.stream is not rollout.stream
+        # Plain files side by side may be alternatives, and are if each has the Service.
+        is_apart = scope.cluster.is_loose and other.stream is not rollout.stream
+        is_alternative = is_apart and len(scope.named(named.gk, named.name)) > 1
+        if other.name != rollout.name and not is_alternative:
             yield Finding(
                 named.node,
                 f"Service {quoted(named.name)} already belongs to Rollout {quoted(other.name)}",

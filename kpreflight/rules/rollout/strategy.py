@@ -8,9 +8,10 @@ from kpreflight.findings import ERROR, Edit, Finding, Fix, Label
 from kpreflight.kube.node import Node
 from kpreflight.kube.pods import ROLLOUT
 from kpreflight.rules.registry import rule
-from kpreflight.rules.rollout._canary import amount, blue_green_of, canary_of, routers
+from kpreflight.rules.rollout._canary import blue_green_of, canary_of, routers
 from kpreflight.rules.rollout._targets import ONE_OR_SEVERAL
 from kpreflight.rules.rollout.fields import is_misplaced
+from kpreflight.rules.scaling import amount
 from kpreflight.wording import listed, quoted
 
 _DEFAULT_HISTORY = 10

@@ -1,9 +1,11 @@
-"""Which autoscalers set a workload's replica count."""
+"""Counts of pods, and the autoscalers that set them."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 
+from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Index, may_share_namespace
 
@@ -11,6 +13,20 @@ AUTOSCALERS = {
     "HorizontalPodAutoscaler": "autoscaling/HorizontalPodAutoscaler",
     "ScaledObject": "keda.sh/ScaledObject",
 }
+
+
+def whole_number(node: Node) -> int | None:
+    """An int-or-string that holds a number."""
+    text = node.text
+    return int(text) if text and re.fullmatch(r"[-+]?[0-9]{1,18}", text) else node.integer
+
+
+def amount(node: Node, default: int) -> int | None:
+    """The number in a field such as `maxSurge`, be it pods or per cent."""
+    if not node:
+        return default
+    percentage = re.fullmatch(r"([0-9]{1,18})%", node.text or "")
+    return int(percentage[1]) if percentage else whole_number(node)
 
 
 def autoscalers_of(workload: Resource, index: Index) -> list[Resource]:
