@@ -32,10 +32,13 @@ class Unit:
         self.namespace = namespace  # For objects that name none.
         # The Argo CD Application, Flux Kustomization or HelmRelease that applies it. The
         # sources of one Application are units with one deployer. A unit that could not be
-        # rendered is still there, empty and incomplete.
+        # rendered is still there, empty and incomplete. A root that manages itself holds its
+        # own deployer.
         self.deployer = deployer
         self.complete = complete  # False when more objects are applied than are known.
         self.chart = chart  # A Helm chart's name, also when it is remote.
+        self.generator: Resource | None = None  # The ApplicationSet behind `deployer`.
+        self.missing_charts: tuple[str, ...] = ()  # Remote subcharts and `helmCharts` left out.
         self.resources: list[Resource] = []  # In file order, or as the renderer prints them.
 
     def __repr__(self) -> str:

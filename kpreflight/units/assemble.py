@@ -1,51 +1,74 @@
-"""From the paths on the command line to units."""
+"""From the paths on the command line to units. Plain files need none of the renderers' code."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice
 
-from kpreflight.errors import UsageError
-from kpreflight.findings import Outcome
-from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.settings import Settings
-from kpreflight.source.files import STDIN, Files
-from kpreflight.source.walk import Globs, walk
-from kpreflight.units.stream import Load, Loaded, Stream
+from kpreflight.source.files import Files
+from kpreflight.units.assembly import Assembly
+from kpreflight.units.layout import CHART, DEPLOYERS, KUSTOMIZATIONS
+from kpreflight.units.plain import folder_units, neighbours, plain_streams
+from kpreflight.units.request import Request, requests
+from kpreflight.units.stream import Load, Loaded
 
+__all__ = ["Assembly", "assemble"]
 
-class Assembly(NamedTuple):
-    units: list[Unit]
-    loaded: list[Loaded]  # The streams whose findings count.
-    outcomes: list[Outcome]  # From discovery and rendering.
-    files: int
-    # When set, a finding is shown only if it, or a related place, is in one of these files.
-    shown: frozenset[str] | None = None
-
-
-def discover(paths: Sequence[str], settings: Settings, files: Files) -> list[str]:
-    excluded = [Globs(settings.root, settings.exclude)] if settings.exclude else []
-    found: list[str] = []
-    for given in paths:
-        path = given if given == STDIN else os.path.abspath(given)
-        if os.path.isdir(path):
-            found += walk(path, excluded)
-        elif not (files.is_file(path) or os.path.lexists(path)):
-            raise UsageError(f"no such file or folder: {given}")
-        elif not any(path in globs for globs in excluded):
-            found.append(path)
-    return list(dict.fromkeys(found))
+# Text whose meaning depends on what deploys the file.
+_HINTS = ("${", "argocd.argoproj.io/", "toolkit.fluxcd.io/")
+_MOST_FILES_SEARCHED = 200
 
 
 def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load) -> Assembly:
-    found = discover(paths, settings, files)
-    loaded = load([Stream(path, strict=path == STDIN) for path in found])
-    folders: dict[str, Unit] = {}
-    for result in loaded:
-        if result.resources:
-            folder = os.path.dirname(result.stream.path)
-            if folder not in folders:
-                folders[folder] = Unit("plain", folder, cluster=LOOSE)
-            folders[folder].add(result.resources)
-    return Assembly(list(folders.values()), loaded, [], len(found))
+    wanted = requests(paths, settings, files)
+    parts = [_assemble(request, load) for request in wanted]
+    if len(parts) == 1:
+        return parts[0]._replace(shown=None) if wanted[0].is_whole else parts[0]
+    return Assembly(
+        [unit for part in parts for unit in part.units],
+        [loaded for part in parts for loaded in part.loaded],
+        [outcome for part in parts for outcome in part.outcomes],
+        list(dict.fromkeys(path for part in parts for path in part.found)),
+        frozenset().union(*(part.shown or () for part in parts)),
+    )
+
+
+def _assemble(request: Request, load: Load) -> Assembly:
+    names = {os.path.basename(path) for path in request.found}
+    is_built = not names.isdisjoint((CHART, *KUSTOMIZATIONS)) or request.is_below_a_build()
+    if request.top is None or not (is_built or request.is_from_editor):
+        others, partial = neighbours(request)
+        loaded = load(plain_streams([*request.found, *others], request.settings))
+        named = loaded[: len(request.found)]
+        if request.top is None or not _needs_the_tree(request, named):
+            units = folder_units(loaded, request.files)
+            for folder in partial.intersection(units):
+                units[folder].complete = False
+            named += [each for each in loaded[len(named) :] if each.problems]
+            shown = frozenset(request.found)
+            return Assembly(list(units.values()), named, [], list(request.found), shown)
+    from kpreflight.units.repository import assemble_tree
+
+    return assemble_tree(request, request.top, load)
+
+
+def _needs_the_tree(request: Request, loaded: list[Loaded]) -> bool:
+    if any(resource.gk in DEPLOYERS for each in loaded for resource in each.resources):
+        return True
+    if request.is_whole:
+        return False
+    named = set(request.named_files)
+    if any(e.stream.path in named and not (e.resources or e.problems) for e in loaded):
+        return True  # It may hold values.
+    suspects = [*islice(loaded, _MOST_FILES_SEARCHED), *(each for each in loaded if each.outcomes)]
+    return any(_has_hint(request, each) for each in suspects)
+
+
+def _has_hint(request: Request, result: Loaded) -> bool:
+    with suppress(OSError):
+        text = request.files.read(result.stream.path)
+        return any(hint in text for hint in _HINTS)
+    return False

@@ -55,6 +55,10 @@ class Stream:
         """The source of a stretch of the stream's own text."""
         return Excerpt(self.path, start, end)
 
+    def is_early_crd(self, resource: Resource) -> bool:
+        """Whether the object comes from a chart's `crds/`, which Helm installs first."""
+        return False
+
 
 class Loaded(NamedTuple):
     """A stream after reading and the per-object rules."""

@@ -1,0 +1,47 @@
+"""Reads settings that nothing has validated: a value of the wrong type counts as absent."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def text_at(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) and "\0" not in found else ""
+
+
+def list_at(value: Any, *path: str | int) -> list[Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def mapping_at(value: Any, *path: str | int) -> dict[str, Any]:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def merged(layers: Iterable[Any]) -> dict[str, Any]:
+    """Mappings merged in depth; a later one wins."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in mapping_at(layer).items():
+            result[key] = merged([result.get(key), value]) if isinstance(value, dict) else value
+    return result
+
+
+def as_json(value: Any) -> bytes:
+    """JSON that YAML parsers read too: they refuse escaped surrogate pairs."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")

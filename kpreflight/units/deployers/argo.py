@@ -1,0 +1,192 @@
+"""Argo CD Applications."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from kpreflight.findings import NotChecked
+from kpreflight.kube.resource import Resource
+from kpreflight.source.walk import SUFFIXES
+from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.deployers.checkouts import Checkouts
+from kpreflight.units.deployers.deployment import Deployment, known
+from kpreflight.units.deployers.folders import files_below, plain_source
+from kpreflight.units.entry import Entry
+from kpreflight.units.helm.release import Release, Values
+from kpreflight.units.helm.source import HelmSource, RemoteChart
+from kpreflight.units.kustomize.model import Kustomization
+from kpreflight.units.kustomize.source import KustomizeSource
+from kpreflight.units.layout import is_chart, joined
+from kpreflight.units.remotes import UnavailableError, without_credentials
+from kpreflight.units.sources import Opaque, Source
+from kpreflight.units.workspace import Workspace
+
+_IN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default")
+_SETTINGS = ("namespace", "namePrefix", "nameSuffix")
+
+
+def deployments(workspace: Workspace, checkouts: Checkouts, app: Resource) -> Iterator[Deployment]:
+    reader = _Application(workspace, checkouts, app)
+    target = mapping_at(app.data, "spec", "destination")
+    server = (text_at(target, "server") or text_at(target, "name")).rstrip("/")
+    is_here = server.removesuffix(":443").removesuffix(".cluster.local") in _IN_CLUSTER
+    for entry, source in reader.sources:
+        if any(dig(source, field) for field in ("path", "chart")) or not dig(source, "ref"):
+            yield Deployment(
+                reader.source(entry, source),
+                app,
+                known(text_at(target, "namespace")),
+                None if is_here else without_credentials(server),
+                # Argo CD fills in its own variables, and we mark what a generator leaves open.
+                variables=bool(re.search(r"\$\{?ARGOCD_|\$\{generated", repr(source))),
+            )
+
+
+class _Application:
+    def __init__(self, workspace: Workspace, checkouts: Checkouts, app: Resource) -> None:
+        self._workspace, self._checkouts, self._app = workspace, checkouts, app
+        spec = Entry(app, ("spec",))
+        several = enumerate(list_at(app.data, "spec", "sources"))
+        self.sources = [(spec.at("sources", index), source) for index, source in several]
+        if not self.sources and (single := mapping_at(app.data, "spec", "source")):
+            self.sources = [(spec.at("source"), single)]
+
+    def source(self, entry: Entry, source: Any) -> Source:
+        url, path = text_at(source, "repoURL"), text_at(source, "path")
+        chart = text_at(source, "chart")
+        if chart or url.startswith("oci://"):
+            if not chart:
+                url, _, chart = url.rpartition("/")
+            repository = url if "://" in url else f"oci://{url}"
+            remote = RemoteChart(repository, chart, str(dig(source, "targetRevision") or ""))
+            return HelmSource(self._workspace, remote, self._release(entry, source, None, None))
+        try:
+            start = self._start(source, path)
+        except UnavailableError as error:
+            name = os.path.basename(path) if dig(source, "helm") is not None else None
+            return Opaque(without_credentials(f"{url}/{path}"), error.note, chart=name)
+        folder = joined(start, path.lstrip("/"))
+        if dig(source, "plugin") is not None:
+            return Opaque(folder, NotChecked("that a plugin renders", repr(self._app), "source"))
+        is_directory = bool(dig(source, "directory"))
+        kustomization = Kustomization.at(self._workspace, self._workspace.real(folder))
+        has_chart = is_chart(folder, self._workspace.files)
+        if kustomization and not is_directory and not (has_chart and dig(source, "helm")):
+            return KustomizeSource(_edited(kustomization, dig(source, "kustomize"), entry))
+        if has_chart and not is_directory:
+            return HelmSource(self._workspace, folder, self._release(entry, source, start, folder))
+        return self._directory(entry, folder, dig(source, "directory"))
+
+    def _start(self, source: Any, path: str) -> str:
+        url, revision = text_at(source, "repoURL"), text_at(source, "targetRevision")
+        return self._checkouts.start(self._app, url, revision, path)
+
+    def _directory(self, entry: Entry, folder: str, options: Any) -> Source:
+        include, exclude = text_at(options, "include"), text_at(options, "exclude")
+        paths, notes = [], []
+        for path in files_below(self._workspace, folder, dig(options, "recurse") is True):
+            relative = os.path.relpath(path, folder).replace(os.sep, "/")
+            if (include and not glob_matches(include, relative)) or glob_matches(exclude, relative):
+                continue
+            if path.endswith(".jsonnet"):
+                notes.append(NotChecked("written in Jsonnet", path, "file"))
+            elif path.endswith(SUFFIXES) and b"+argocd:skip-file" not in (self._workspace.read(path) or b""):
+                paths.append(path)
+        return plain_source(self._workspace, folder, paths, entry, notes)
+
+    def _release(self, entry: Entry, source: Any, start: str | None, folder: str | None) -> Release:
+        helm, entry = dig(source, "helm"), entry.at("helm")
+        names = [name for name in list_at(helm, "valueFiles") if text_at(name)]
+        values = [self._values_file(entry, name, start, folder) for name in names]
+        if dig(helm, "ignoreMissingValueFiles") is True:
+            homes = [(each, each.entry.home) for each in values]
+            values = [v for v, home in homes if not isinstance(home, str) or os.path.exists(home)]
+        if inline := mapping_at(helm, "valuesObject"):
+            values.append(Values.inline(inline, entry.at("valuesObject")))
+        elif text := text_at(helm, "values"):
+            values.append(Values(text.encode(errors="replace"), entry.at("values"), is_text=True))
+        if dig(helm, "fileParameters"):
+            values.append(Values(None, entry))
+        return Release(
+            Entry(entry.home, (*entry.path[:-1], "chart" if folder is None else "path")),
+            name=text_at(helm, "releaseName") or self._app.name,
+            namespace=text_at(helm, "namespace") or text_at(self._app.data, "spec", "destination", "namespace"),
+            values=values,
+            settings=[_flag(item) for item in list_at(helm, "parameters") if text_at(item, "name")],
+            api_versions=[each for each in list_at(helm, "apiVersions") if text_at(each)],
+            include_crds=dig(helm, "skipCrds") is not True,
+            check_schema=dig(helm, "skipSchemaValidation") is not True,
+        )
+
+    def _values_file(self, entry: Entry, name: str, start: str | None, folder: str | None) -> Values:
+        first, _, rest = name.partition("/")
+        for _, source in self.sources:
+            if first == f"${text_at(source, 'ref')}":
+                try:
+                    start = self._start(source, rest)
+                except UnavailableError:
+                    start = None
+                name, folder = f"/{rest}", start
+        if start is None or folder is None or "://" in name:
+            return Values(None, entry)
+        path = joined(start, name[1:]) if name.startswith("/") else joined(folder, name)
+        return Values.of_file(self._workspace, path, folder)
+
+
+def _flag(parameter: Any) -> str:
+    value = text_at(parameter, "value")
+    if not (value.startswith("{") and value.endswith("}")):
+        value = re.sub(r"(?<!\\),", r"\\,", value)
+    value = re.sub(r"\$(ARGOCD_\w+)", r"${\1}", value)
+    flag = "--set-string" if dig(parameter, "forceString") is True else "--set"
+    return f"{flag}={parameter['name']}={value}"
+
+
+def glob_matches(pattern: str, path: str) -> bool:
+    """`*` crosses `/`, and `{a,b}` offers choices."""
+    if choice := re.search(r"\{([^{}]*)\}", pattern) if pattern.count("{") < 6 else None:
+        before, after = pattern[: choice.start()], pattern[choice.end() :]
+        return any(glob_matches(before + each + after, path) for each in choice[1].split(","))
+    return fnmatchcase(path, pattern)
+
+
+def _edited(original: Kustomization, options: Any, source: Entry) -> Kustomization:
+    """Argo CD runs `kustomize edit` before it builds."""
+    if not mapping_at(options):
+        return original
+    result, entry = original.copy(), source.at("kustomize")
+    for field in _SETTINGS:
+        if text_at(options, field):
+            result.set(field, options[field], entry.at(field))
+    if pairs := mapping_at(options, "commonLabels"):
+        selectors = dig(options, "labelWithoutSelector") is not True
+        labels = {"pairs": pairs, "includeSelectors": selectors}
+        result.append("labels", labels, entry.at("commonLabels"))
+    if annotations := mapping_at(options, "commonAnnotations"):
+        all_annotations = {**mapping_at(result.data, "commonAnnotations"), **annotations}
+        result.set("commonAnnotations", all_annotations, entry.at("commonAnnotations"))
+    for index, image in enumerate(list_at(options, "images")):
+        result.set_image(_image(text_at(image)), entry.at("images", index))
+    for index, item in enumerate(list_at(options, "replicas")):
+        if (count := str(dig(item, "count"))).isdecimal():
+            result.append("replicas", {**item, "count": int(count)}, entry.at("replicas", index))
+    for field in ("patches", "components"):
+        for index, item in enumerate(list_at(options, field)):
+            is_optional = field == "components" and dig(options, "ignoreMissingComponents")
+            if not is_optional or os.path.exists(joined(result.folder, text_at(item))):
+                result.append(field, item, entry.at(field, index))
+    return result
+
+
+def _image(override: str) -> dict[str, str]:
+    """`[name=]image[:tag][@digest]`"""
+    name, _, new = override.rpartition("=")
+    parts = re.fullmatch(r"(?s)(.*?)(?::([^/@:]*))?(?:@(.*))?", new)
+    assert parts
+    fields = {"name": name or parts[1], "newName": name and parts[1]}
+    fields.update(newTag=parts[2], digest=parts[3])
+    return {field: value for field, value in fields.items() if value}

@@ -1,0 +1,35 @@
+"""From a deployer to what it deploys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kpreflight.findings import NotChecked
+from kpreflight.kube.resource import Resource
+from kpreflight.units.data import dig
+from kpreflight.units.deployers import argo
+from kpreflight.units.deployers.application_sets import applications
+from kpreflight.units.deployers.checkouts import Checkouts
+from kpreflight.units.deployers.deployment import Deployment
+from kpreflight.units.deployers.flux import Find, Flux
+from kpreflight.units.layout import APPLICATION, APPLICATION_SET, HELM_RELEASE
+from kpreflight.units.sources import Opaque
+from kpreflight.units.workspace import Workspace
+
+
+def expand(workspace: Workspace, deployer: Resource, find: Find) -> Iterator[Deployment]:
+    checkouts = workspace.once(Checkouts, lambda: Checkouts(workspace))
+    if deployer.gk == APPLICATION:
+        yield from argo.deployments(workspace, checkouts, deployer)
+    elif deployer.gk == APPLICATION_SET:
+        for app in applications(workspace, checkouts, deployer):
+            for each in argo.deployments(workspace, checkouts, app):
+                source = each.source
+                # Only Go could render the patch, and it may change any source.
+                if dig(deployer.data, "spec", "templatePatch") and source.kind == "helm":
+                    note = NotChecked("with a `templatePatch`", repr(deployer), "ApplicationSet")
+                    source = Opaque(source.root, note, chart=source.chart)
+                yield each._replace(source=source, generator=deployer)
+    else:
+        flux = Flux(workspace, checkouts, find, deployer)
+        yield flux.helm_release() if deployer.gk == HELM_RELEASE else flux.kustomization()

@@ -1,0 +1,158 @@
+"""Follows deployers from the sources that nothing deploys, down to the last child."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from kpreflight.kube.resource import Resource
+from kpreflight.kube.unit import LOOSE, Unit
+from kpreflight.kube.world import may_share_namespace
+from kpreflight.source.walk import ancestors
+from kpreflight.units.building import Builder, Built, Order
+from kpreflight.units.deployers.deployment import Deployment
+from kpreflight.units.deployers.expansion import expand
+from kpreflight.units.layout import DEPLOYERS, FLUX_KUSTOMIZATION, HELM_RELEASE, joined
+from kpreflight.units.sources import Source
+from kpreflight.units.survey import Survey
+from kpreflight.units.workspace import Workspace
+
+_DEEPEST = 12
+_ARGO_HOME = "Argo CD's own cluster"
+
+
+class Forest:
+    """`built` ends up with each object once: as its deployer applies it, if it has one."""
+
+    def __init__(self, workspace: Workspace, survey: Survey, builder: Builder) -> None:
+        self._workspace, self._survey, self._builder = workspace, survey, builder
+        self.built: list[Built] = []
+        self._named: dict[tuple[str, str], list[Resource]] = defaultdict(list)
+        self._followed: set[tuple[Source, str, str, str | None, str]] = set()
+        self._argo_folders: dict[str, str] = {}  # Where each loose Application is, by name.
+        self._claims: dict[str, set[Source]] = defaultdict(set)  # The seeds that deploy a file.
+
+    def grow(self, pending: list[Deployment]) -> None:
+        seeds = self._likely_seeds(pending)
+        while pending:
+            shallowest = min(each.source.root.count(os.sep) for each in pending)
+            seeds = seeds or [d for d in pending if d.source.root.count(os.sep) == shallowest]
+            self._grow(seeds)
+            taken = {each.source for each in seeds}
+            pending = [d for d in pending if d.source not in taken and not self.claims(d.source)]
+            seeds = []
+        self._prune()
+
+    def claims(self, source: Source) -> bool:
+        return self.deploys(source.head) and not source.is_requested
+
+    def deploys(self, path: str) -> bool:
+        return bool(self._claims.get(path))
+
+    def _likely_seeds(self, pending: list[Deployment]) -> list[Deployment]:
+        """A guess that saves renders: what some `path:` points at has a deployer."""
+        pointers: dict[str, set[Source]] = defaultdict(set)
+        for each in pending:
+            for file in self._survey.deployer_files(each.source.inputs):
+                for path in re.findall(r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)", self._workspace.text(file)):
+                    pointers[joined(self._workspace.top, path)].add(each.source)
+        return [
+            each
+            for each in pending
+            if not any(pointers.get(up, set()) - {each.source} for up in ancestors(each.source.root))
+        ]
+
+    def _grow(self, seeds: list[Deployment]) -> None:
+        level = self._builder.build([Order(d, d.source.cluster, d.source) for d in seeds])
+        for each in level:
+            if each.source.kind == "plain":
+                each.unit.cluster = self._cluster_of_loose(each)
+            elif any(resource.gk == FLUX_KUSTOMIZATION for resource in each.unit.resources):
+                each.unit.cluster = _cluster_of(each.source.root)
+        releases: list[tuple[Built, Resource]] = []
+        for _ in range(_DEEPEST):
+            self._record(level)
+            deployers = [(each, r) for each in level for r in each.unit.resources if r.gk in DEPLOYERS]
+            # A release waits until every source and ConfigMap that it may name is known.
+            releases += [pair for pair in deployers if pair[1].gk == HELM_RELEASE]
+            orders = [o for pair in deployers if pair[1].gk != HELM_RELEASE for o in self._follow(*pair)]
+            if not orders:
+                orders, releases = [o for pair in releases for o in self._follow(*pair)], []
+            if not orders:
+                return
+            level = self._builder.build(orders)
+        self._record(level)
+
+    def _cluster_of_loose(self, seed: Built) -> str:
+        """Loose Applications share Argo CD's cluster, unless one name turns up in two folders."""
+        folder = seed.source.root
+        deployers = [r for r in seed.unit.resources if r.gk in DEPLOYERS]
+        names = [r.name for r in deployers if r.group == "argoproj.io"]
+        homes = {self._argo_folders.setdefault(name, folder) for name in names}
+        is_argo_home = homes == {folder} and _cluster_of(folder) == folder
+        if not any(r.gk in DEPLOYERS or r.group.endswith("fluxcd.io") for r in seed.unit.resources):
+            return LOOSE
+        return _ARGO_HOME if is_argo_home else _cluster_of(folder)
+
+    def _record(self, level: list[Built]) -> None:
+        self.built += level
+        for each in level:
+            for resource in each.unit.resources:
+                self._named[resource.kind, resource.name].append(resource)
+            if each.unit.deployer:
+                for path in each.source.inputs:
+                    self._claims[path].add(each.order.seed)
+
+    def _follow(self, parent: Built, deployer: Resource) -> Iterator[Order]:
+        cluster, seed = parent.unit.cluster, parent.order.seed
+        identity = seed, cluster, deployer.gk, deployer.namespace, deployer.name
+        if identity not in self._followed:
+            self._followed.add(identity)
+            for each in expand(self._workspace, deployer, partial(self._find, cluster)):
+                destination = f"{cluster} -> {each.destination}" if each.destination else cluster
+                yield Order(each, destination, seed)
+
+    def _find(self, cluster: str, kind: str, name: str, namespace: str | None) -> Resource | None:
+        named = [r for r in self._named.get((kind, name), ()) if may_share_namespace(r.namespace, namespace)]
+        near = [resource for resource in named if resource.unit.cluster == cluster]
+        # Settings differ from cluster to cluster; the address of a source hardly does.
+        return next(reversed(near or (named if kind != "ConfigMap" else [])), None)
+
+    def _prune(self) -> None:
+        """Drops the seeds that turned out to have a deployer, with all that grew from them."""
+        seeds = list(dict.fromkeys(each.order.seed for each in self.built))
+        dropped: set[Source] = set()
+        for seed in reversed(seeds):
+            if self.claims(seed) and self._claims[seed.head] - dropped - {seed}:
+                dropped.add(seed)
+        for claimants in self._claims.values():
+            claimants -= dropped
+        self.built = [each for each in self.built if each.order.seed not in dropped]
+        doubles = {b.unit for b in self.built if not b.unit.deployer and self.claims(b.order.seed)}
+        self.built = [each for each in self.built if each.unit not in doubles]
+        self._reattach(doubles)
+
+    def _reattach(self, doubles: set[Unit]) -> None:
+        """A seed that deploys itself is kept as deployed, so its deployers are found there."""
+        kept = {each.unit for each in self.built}
+
+        def twin(resource: Resource) -> Resource:
+            named = self._named.get((resource.kind, resource.name), ())
+            alike = (r for r in named if r.unit in kept and r.unit.cluster == resource.unit.cluster)
+            return next(alike, resource) if resource.unit in doubles else resource
+
+        for unit in kept:
+            if unit.generator and unit.deployer:
+                unit.generator = twin(unit.generator)
+                unit.deployer.unit = unit.generator.unit
+            elif unit.deployer:
+                unit.deployer = twin(unit.deployer)
+
+
+def _cluster_of(folder: str) -> str:
+    """By convention all that lies in `clusters/NAME` is one cluster's."""
+    home = re.match(r".*[/\\]clusters[/\\][^/\\]+", folder)
+    return home[0] if home else folder

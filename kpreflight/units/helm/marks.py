@@ -1,0 +1,58 @@
+"""Comments that carry a template's line numbers into the output of a second render."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kpreflight.source.files import decode
+
+_ACTION = r"(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{(?:\"(?:\\.|[^\"\\\n])*\"|`[^`]*`|.)*?\}\}"
+_LITERAL_START = r"""([ ]*)(?:- |["']?[\w./-]+["']?:(?:\s|$))"""
+_MARK = r"#@(\d+):(\d+)\r?\n"
+
+
+class Mark(NamedTuple):
+    template: str  # Its path in the chart.
+    line: int
+    is_exact: bool  # The mark stands right above the line in question.
+
+
+class Marks:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._templates = [n for n in files if re.match(r"(charts/[^/]+/)*templates/.*\.(ya?ml|tpl)$", n)]
+
+    def marked(self, helpers: bool) -> dict[str, bytes]:
+        """The chart's files with marks. Those in helpers can break what consumes their text."""
+        files = dict(self._files)
+        for number, name in enumerate(self._templates):
+            if helpers or "/_" not in name:
+                files[name] = _marked(decode(files[name]), number).encode()
+        return files
+
+    def before(self, output: str, offset: int) -> Mark | None:
+        """The last mark before an offset of a marked document."""
+        start = output.rfind("#@", 0, offset)
+        found = re.compile(_MARK).match(output, start) if start >= 0 else None
+        if found is None or int(found[1]) >= len(self._templates):
+            return None
+        is_exact = "\n" not in output[found.end() : offset]
+        return Mark(self._templates[int(found[1])], int(found[2]), is_exact)
+
+
+def _marked(template: str, number: int) -> str:
+    # Actions are masked, so that lines inside one are not taken for YAML.
+    masked = re.sub(_ACTION, lambda m: re.sub(r"[^\n]", "\0", m[0][:-3]) + m[0][-3:], template)
+    lines, is_trimmed = [], False
+    pairs = zip(template.split("\n"), masked.split("\n"), strict=True)
+    for line_number, (line, outline) in enumerate(pairs, 1):
+        start = re.match(_LITERAL_START, outline)
+        # After `-}}` the line may continue another, which a comment would cut short.
+        if start and not (is_trimmed and start[1]):
+            lines.append(f"{start[1]}#@{number}:{line_number}")
+        lines.append(line)
+        if outline.strip():
+            is_trimmed = outline.rstrip().endswith("-}}")
+    return "\n".join(lines)

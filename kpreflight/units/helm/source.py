@@ -1,0 +1,130 @@
+"""Renders a chart."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from kpreflight.findings import NotChecked, Outcome
+from kpreflight.units.data import dig, merged, text_at
+from kpreflight.units.entry import Entry
+from kpreflight.units.helm.chart import Chart, chart_files, local_dependencies
+from kpreflight.units.helm.job import Job
+from kpreflight.units.helm.release import Release, Values
+from kpreflight.units.helm.stream import HelmStream
+from kpreflight.units.layout import CHART, joined
+from kpreflight.units.remotes import UnavailableError, without_credentials
+from kpreflight.units.sandbox import Output
+from kpreflight.units.sources import Rendered, Source, missing_renderer, unbuilt, without_verdict
+from kpreflight.units.workspace import Workspace
+
+_CHART_FOLDERS = ("templates", "crds", "charts", "ci", "tests", "unittests")
+_SAMPLE_VALUES = r"(ci/[^/]*values|values[.-][^/]+|[^/]+[.-]values|values/[^/]+)\.ya?ml"
+_MOST_SAMPLES = 3
+
+
+class RemoteChart(NamedTuple):
+    repository: str
+    name: str
+    version: str
+
+
+class HelmSource(Source):
+    def __init__(self, workspace: Workspace, chart: str | RemoteChart, release: Release) -> None:
+        if isinstance(chart, str):
+            name = text_at(workspace.first_document(joined(chart, CHART)), "name")
+            super().__init__("helm", chart, name or os.path.basename(chart))
+            self.head = joined(chart, CHART)
+        else:
+            address = without_credentials(f"{chart.repository.rstrip('/')}/{chart.name}")
+            super().__init__("helm", address, chart.name)
+        self._workspace, self._chart, self._release = workspace, chart, release
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        paths = {each.entry.home for each in self._release.values}
+        if isinstance(self._chart, str):
+            for folder in (self._chart, *local_dependencies(self._workspace, self._chart)):
+                paths.update(_owned(self._workspace, folder))
+        return frozenset(path for path in paths if isinstance(path, str))
+
+    def render(self) -> Rendered:
+        workspace, release = self._workspace, self._release
+        try:
+            folder = self._chart if isinstance(self._chart, str) else workspace.remotes.chart(*self._chart)
+        except UnavailableError as error:
+            return Rendered(outcomes=[error.note])
+        program = workspace.programs.find("helm")
+        if program is None:
+            where = self._entry.excerpt(workspace.texts)
+            return Rendered(outcomes=missing_renderer("helm", where, self.root))
+        chart = Chart.at(workspace, folder)
+        if chart.metadata.get("type") == "library":
+            return Rendered(outcomes=[NotChecked("without a chart that uses it", folder, "library")])
+        job = Job(workspace, program, chart, release)
+        output = job.render()
+        if output.error is not None and output.is_verdict and release.is_guessed:
+            job, output = next(self._with_samples(program, chart), (job, output))
+        return self._concluded(job, output)
+
+    @property
+    def _entry(self) -> Entry:
+        return self._release.entry or Entry(joined(self.root, CHART), ("name",))
+
+    def _with_samples(self, program: str, chart: Chart) -> Iterator[tuple[Job, Output]]:
+        """A chart that demands values often comes with some."""
+        samples = [p for name, p in chart.origins.items() if re.fullmatch(_SAMPLE_VALUES, name)]
+        for path in samples[:_MOST_SAMPLES]:
+            release = self._release._replace(values=[Values.of_file(self._workspace, path)])
+            job = Job(self._workspace, program, chart, release)
+            if (output := job.render()).error is None:
+                yield job, output
+
+    def _concluded(self, job: Job, output: Output) -> Rendered:
+        chart, release = job.chart, job.release
+        missing = chart.missing
+        if missing:
+            defaults = Values(chart.files.get("values.yaml"), self._entry)
+            values = merged(each.data for each in (defaults, *release.values))
+            missing = [each for each in missing if release.settings or _is_enabled(each[0], values)]
+        notes: list[Outcome] = [*chart.notes, *(note for _, note in missing)]
+        names = tuple(text_at(item, "name") for item, _ in missing)
+        if any(each.content is None for each in release.values):
+            # Without some of its values, a chart shows faults that the real release lacks.
+            note = NotChecked("with values that are missing or secret", self.root, "release")
+            return Rendered(outcomes=[note], missing_charts=names)
+        if output.error is None:
+            return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
+        if not output.is_verdict:
+            where = self._entry.excerpt(self._workspace.texts)
+            return Rendered(outcomes=without_verdict("helm", output, where, self.root))
+        from kpreflight.units.helm.failure import excuse, explain
+
+        if reason := excuse(job, output.error):
+            advice = "give it values with --values, or under [[charts]] in the configuration"
+            notes.append(NotChecked(reason, self.root, "chart", advice if release.is_guessed else None))
+        else:
+            notes += [*explain(job, self._entry, output.error), unbuilt(self.root)]
+        return Rendered(outcomes=notes, missing_charts=names)
+
+
+def _is_enabled(dependency: Any, values: dict[str, Any]) -> bool:
+    conditions = text_at(dependency, "condition").split(",")
+    answers = (dig(values, *condition.strip().split(".")) for condition in conditions)
+    return next((answer for answer in answers if isinstance(answer, bool)), True)
+
+
+def _owned(workspace: Workspace, folder: str) -> Iterator[str]:
+    """A chart may share its folder with manifests and examples that are none of its business."""
+    files = chart_files(workspace, folder)
+    templates = [workspace.read(p) or b"" for n, p in files.items() if n.startswith("templates/")]
+    reading = b"".join(content for content in templates if b".Files" in content)
+    for name, path in files.items():
+        first = name.partition("/")[0]
+        is_read = f'"{first}'.encode(errors="replace") in reading
+        is_settings = first == name and b"\nkind:" not in b"\n" + (workspace.read(path) or b"")
+        if first in _CHART_FOLDERS or is_read or is_settings or re.fullmatch(_SAMPLE_VALUES, name):
+            yield path

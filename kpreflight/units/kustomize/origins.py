@@ -1,0 +1,119 @@
+"""Finds where an object of a build is defined, by its kind and by what became of its name."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kpreflight.source.documents import Document
+from kpreflight.source.paths import FieldPath
+from kpreflight.source.texts import Texts
+from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
+from kpreflight.units.kustomize.staging import Staged
+from kpreflight.units.rendered import RenderedStream
+
+_HASH = r"(-[2456789bcdfghkmt]{10})?"
+
+
+class Origin(NamedTuple):
+    chain: tuple[Staged, ...]  # The kustomizations that act on it, the innermost first.
+    value: Any  # As it is defined.
+    home: str | RenderedStream | None  # A file or a chart; None for a generator.
+    document: Document | None
+    path: FieldPath  # In the document, or in the kustomization for a generator.
+
+    @property
+    def names(self) -> list[str]:
+        """Its name at first and after each kustomization."""
+        names = [text_at(self.value, "metadata", "name")]
+        for each in self.chain:
+            prefix, suffix = (text_at(each.source.data, f) for f in ("namePrefix", "nameSuffix"))
+            names.append(prefix + names[-1] + suffix)
+        return names
+
+    @property
+    def namespace(self) -> str:
+        spaces = [text_at(each.source.data, "namespace") for each in reversed(self.chain)]
+        return next(filter(None, spaces), text_at(self.value, "metadata", "namespace"))
+
+
+class Origins:
+    def __init__(self, root: Staged, texts: Texts) -> None:
+        self._root, self._texts = root, texts
+        self._by_kind: dict[str, dict[str, list[Origin]]] = {}
+
+    def of(self, value: Any) -> Origin | None:
+        kind, name = text_at(value, "kind"), text_at(value, "metadata", "name")
+        if kind not in self._by_kind:
+            named = self._by_kind[kind] = defaultdict(list)
+            for origin in self._defined(self._root, (), kind):
+                for each in {origin.names[0], origin.names[-1]}:
+                    named[each].append(origin)
+        named = self._by_kind[kind]
+        unhashed = re.sub(f"{_HASH}$", "", name)
+        candidates = named.get(name) or named.get(unhashed)
+        if not candidates:  # A patch, a replacement or a variable changed the name.
+            candidates = [origin for origins in named.values() for origin in origins]
+        if len(candidates) < 2:
+            return next(iter(candidates), None)
+        namespace, leaves = text_at(value, "metadata", "namespace"), set(_leaves(value))
+        return max(
+            candidates,
+            key=lambda origin: (
+                origin.names[-1] == unhashed,
+                origin.namespace == namespace,
+                len(leaves.intersection(_leaves(origin.value))),
+            ),
+        )
+
+    def _defined(self, staged: Staged, outer: tuple[Staged, ...], kind: str) -> Iterator[Origin]:
+        components = [m for p, m in staged.members.items() if p[0] == "components" and isinstance(m, Staged)]
+        chain = (*(each for c in components for each in _with_components(c)), staged, *outer)
+        for path, member in staged.members.items():
+            if path[0] not in MEMBERS:
+                continue
+            if isinstance(member, Staged):
+                yield from self._defined(member, (staged, *outer) if member in components else chain, kind)
+            else:
+                yield from _objects(chain, member, self._texts[member].documents, kind)
+        for chart in staged.charts:
+            assert isinstance(chart, RenderedStream)
+            yield from _objects(chain, chart, chart.output.documents, kind)
+        for path, item in staged.source.items(*(f for f, k in GENERATORS.items() if k == kind)):
+            if dig(item, "behavior") != "merge":
+                value = {"kind": kind, "metadata": mapping_at(item)}
+                yield Origin((staged, *outer), value, None, None, path)
+
+
+def _with_components(staged: Staged) -> Iterator[Staged]:
+    for path, member in staged.members.items():
+        if path[0] == "components" and isinstance(member, Staged):
+            yield from _with_components(member)
+    yield staged
+
+
+def _objects(
+    chain: tuple[Staged, ...], home: str | RenderedStream, documents: list[Document], kind: str
+) -> Iterator[Origin]:
+    mention = re.compile(rf"""(?m)^\W{{0,8}}kind["']?\s*:\s*["']?{re.escape(kind)}\b|^\s*\{{""")
+    for document in documents:
+        if kind in document.text and mention.search(document.text):
+            value = document.read()
+            items = [(("items", n), item) for n, item in enumerate(list_at(value, "items"))]
+            for path, each in items or [((), value)]:
+                if dig(each, "kind") == kind:
+                    yield Origin(chain, each, home, document, path)
+
+
+def _leaves(value: Any, key: Any = None) -> Iterator[tuple[Any, Any]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, key)
+    else:
+        yield key, value

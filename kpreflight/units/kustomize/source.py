@@ -1,0 +1,90 @@
+"""Builds a kustomization."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from kpreflight.findings import NotChecked, Outcome
+from kpreflight.units.kustomize.charts import chart_sources
+from kpreflight.units.kustomize.model import Kustomization
+from kpreflight.units.kustomize.staging import Staged
+from kpreflight.units.kustomize.stream import KustomizeStream
+from kpreflight.units.kustomize.unused_images import unused_images
+from kpreflight.units.sandbox import Output
+from kpreflight.units.sources import Rendered, Source, missing_renderer, unbuilt, without_verdict
+
+# The copy holds only what may be read, and Flux and many users build without the restriction.
+_OPTIONS = ("--load-restrictor=LoadRestrictionsNone", os.curdir)
+_LARGE = 200  # Files.
+
+
+class KustomizeSource(Source):
+    def __init__(self, kustomization: Kustomization, is_partial: bool = False) -> None:
+        super().__init__("kustomize", kustomization.folder)
+        self.head, self.is_partial = kustomization.file, is_partial
+        self.kustomization, self._workspace = kustomization, kustomization.workspace
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        family = self.kustomization.family()
+        charts = [source.inputs for member in family for source in chart_sources(member)]
+        return frozenset().union(*(member.own_files for member in family), *charts)
+
+    def narrowed(self, paths: frozenset[str]) -> KustomizeSource:
+        """Of a large build that only lists others, just those that read one of the paths."""
+        whole = self.kustomization
+        if len(self.inputs) < _LARGE or not whole.only_lists or whole.file in paths:
+            return self
+        part = whole.copy()
+        part.data.update(resources=[], bases=[])
+        for link in whole.links:
+            member = link.target if link.is_remote else whole.local(link)
+            if isinstance(member, str) or not paths.isdisjoint(KustomizeSource(member).inputs):
+                part.append("resources", link.target, whole.entry(*link.path))
+        return KustomizeSource(part, is_partial=True)
+
+    def render(self) -> Rendered:
+        command = self._command()
+        if command is None:
+            where = self.kustomization.entry().excerpt(self._workspace.texts)
+            return Rendered(outcomes=missing_renderer("kustomize", where, self.root))
+        staged = self._workspace.once((Staged, self.kustomization), self._stage)
+        family = list(staged.family())
+        outcomes: list[Outcome] = [note for each in family for note in each.notes]
+        if faults := [fault for each in family for fault in each.faults]:
+            return Rendered(outcomes=[*outcomes, *faults, unbuilt(self.root)])
+        files = {path: content for each in family for path, content in each.files.items()}
+        output = self._workspace.sandbox.render(command, self.root, files)
+        charts = tuple(name for each in family for name in each.missing_charts)
+        if output.error is not None:
+            failed = self._failed(staged, output)
+            return failed._replace(outcomes=[*outcomes, *failed.outcomes], missing_charts=charts)
+        outcomes += unused_images(staged, output.text)
+        stream = KustomizeStream(staged, output.text)
+        return Rendered([stream], outcomes, not staged.has_gaps, charts)
+
+    def _stage(self) -> Staged:
+        return Staged(self.kustomization)
+
+    def _command(self) -> list[str] | None:
+        for name, verb in (("kustomize", "build"), ("kubectl", "kustomize")):
+            if program := self._workspace.programs.find(name):
+                return [program, verb, *_OPTIONS]
+        return None
+
+    def _failed(self, staged: Staged, output: Output) -> Rendered:
+        from kpreflight.units.kustomize.failure import explain, needs_an_overlay
+
+        if not output.is_verdict:
+            where = self.kustomization.entry().excerpt(self._workspace.texts)
+            return Rendered(outcomes=without_verdict("kustomize", output, where, self.root))
+        culprit, findings = explain(staged, output.error or "")
+        if not (culprit.has_gaps or needs_an_overlay(output.error or "")):
+            is_component = culprit.source.is_component
+            if not (is_component and staged.has_gaps):
+                return Rendered(outcomes=[*findings, unbuilt(self.root)])
+        note = NotChecked("that cannot be built from what is here", self.root, "kustomization")
+        bases = (m.source for p, m in staged.members.items() if isinstance(m, Staged) and p[0] in ("resources", "bases"))
+        local = (base for base in bases if not self._workspace.remotes.copy_holding(base.folder))
+        return Rendered(outcomes=[note], parts=[KustomizeSource(base, is_partial=True) for base in local])

@@ -1,0 +1,246 @@
+"""Prepares the copy of a kustomization that kustomize gets to see.
+
+Kustomize has no offline switch. So the copy is written from the data as we read it, and names
+only local copies: whatever is remote, or would run a program, is replaced or left out.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from kpreflight.findings import Finding, NotChecked, Outcome
+from kpreflight.source.documents import cut
+from kpreflight.source.files import display_path
+from kpreflight.source.paths import FieldPath
+from kpreflight.source.walk import is_git_ignored
+from kpreflight.units.data import as_json, dig, list_at, mapping_at, text_at
+from kpreflight.units.kustomize.charts import chart_sources
+from kpreflight.units.kustomize.model import (
+    GENERATORS,
+    MEMBERS,
+    PLUGINS,
+    Kustomization,
+    Link,
+    is_inline,
+    plugin_files,
+)
+from kpreflight.units.layout import joined
+from kpreflight.units.remotes import UnavailableError
+from kpreflight.units.sources import build_failure, syntax_faults
+from kpreflight.units.stream import Stream
+from kpreflight.wording import quoted
+
+_HELM_FIELDS = ("helmcharts", "helmglobals", "helmchartinflationgenerator")
+_GIT_ADDRESS = (
+    r"(?P<url>.+?(?:\.git(?=/|$)|/_git/[^/]+|(?<!:)(?=//))|(?:\w+://[^/]+/|[^/]+[:/])[^/]+/[^/]+)"
+    r"(?P<folder>.*)"
+)
+
+
+class Staged:
+    """One kustomization's copy. `members` are what its links lead to."""
+
+    def __init__(self, source: Kustomization, above: tuple[str, ...] = ()) -> None:
+        self.source, self._workspace = source, source.workspace
+        self._above = (*above, source.folder)
+        self._data = deepcopy(source.data)
+        self._dropped: set[FieldPath] = set()
+        self.files: dict[str, bytes] = {}
+        self.members: dict[FieldPath, Staged | str] = {}
+        self.charts: list[Stream] = []  # The output of its `helmCharts`.
+        self.missing_charts: list[str] = []
+        self.notes: list[Outcome] = []
+        self.faults: list[Finding] = list(self._syntax_faults())
+        self.has_gaps = False  # Here or below.
+        self._stage_plugins()
+        for link in source.links:
+            if link.path[:2] not in self._dropped:
+                self._stage(link)
+        self._stage_charts()
+        if self.has_gaps:
+            self._aim_patches()
+        self.files[source.file] = as_json(self._finished())
+
+    def family(self) -> Iterator[Staged]:
+        """Itself and all below, each once, and each after its own members."""
+        seen: set[Staged] = set()
+
+        def visit(staged: Staged) -> Iterator[Staged]:
+            seen.add(staged)
+            for member in staged.members.values():
+                if isinstance(member, Staged) and member not in seen:
+                    yield from visit(member)
+            yield staged
+
+        return visit(self)
+
+    def _syntax_faults(self) -> Iterator[Finding]:
+        if not self.source.data:
+            yield from syntax_faults(self.source.file, self._workspace.text(self.source.file))
+
+    def _leave_out(self, path: FieldPath, note: NotChecked) -> None:
+        self._dropped.add(path[:2])
+        self.notes.append(note)
+        self.has_gaps = True
+
+    def _fail(self, link: Link, message: str, help: str | None = None) -> None:
+        where = self.source.entry(*link.path).excerpt(self._workspace.texts)
+        self.faults.append(build_failure(where, f"{quoted(link.target)} {message}", help))
+
+    def _stage(self, link: Link) -> None:
+        try:
+            target = self._fetched(link) if link.is_remote else self.source.local(link)
+        except UnavailableError as error:
+            return self._leave_out(link.path, error.note)
+        path = target.folder if isinstance(target, Kustomization) else target
+        if not (link.is_remote or self._workspace.may_read(path, self.source.file)):
+            return self._leave_out(link.path, NotChecked("outside the repository", path, "file"))
+        if isinstance(target, Kustomization):
+            self._stage_folder(link, target)
+        elif (content := self._workspace.read(path)) is not None:
+            self.files[path], self.members[link.path] = content, path
+        else:
+            self._lacks(link, path)
+        *parents, last = link.path
+        holder = dig(self._data, *parents)
+        relative = os.path.join(os.curdir, os.path.relpath(path, self.source.folder))
+        holder[last] = holder[last].removesuffix(link.target) + relative
+        return None
+
+    def _stage_folder(self, link: Link, child: Kustomization) -> None:
+        if child.folder in self._above:
+            return self._fail(link, "leads back to this kustomization")
+        staged = self._workspace.once((Staged, child), lambda: Staged(child, self._above))
+        self.members[link.path] = staged
+        self.has_gaps |= staged.has_gaps
+        return None
+
+    def _lacks(self, link: Link, path: str) -> None:
+        is_folder = os.path.isdir(path)
+        if is_git_ignored(path):
+            self._leave_out(link.path, NotChecked("that Git ignores", path, "missing file"))
+        elif is_folder and not os.listdir(path):
+            self._leave_out(link.path, NotChecked("not checked out", path, "submodule"))
+        elif is_folder:
+            self._fail(link, "has no kustomization file" if link.may_be_folder else "is a folder")
+        elif "${" in link.target or "{{" in link.target:
+            self._leave_out(link.path, NotChecked("named by a variable", link.target, "file"))
+        else:
+            self._fail(link, "does not exist", f"kustomize looks for {display_path(path)}")
+
+    def _fetched(self, link: Link) -> Kustomization | str:
+        remotes, address = self._workspace.remotes, link.target.removeprefix("git::")
+        base, _, query = address.partition("?")
+        is_file = re.match(r"(?i)https?://", base) and re.search(r"\.(ya?ml|json)$|/download/", base)
+        if link.field in PLUGINS:
+            raise UnavailableError(address, "remote plugin settings are not used")
+        if is_file or not link.may_be_folder:
+            return remotes.file(address)
+        base = re.sub(r"(?i)^github\.com[/:]", "https://github.com/", base)
+        parts = re.match(_GIT_ADDRESS, base)
+        if parts is None:
+            return remotes.file(address)
+        revision = re.search(r"(?:^|&)(?:ref|version)=([^&]*)", query)
+        try:
+            copy = remotes.repository(parts["url"], revision[1] if revision else "")
+        except UnavailableError as error:
+            raise UnavailableError(address, error.failure) from None
+        folder = joined(copy, parts["folder"].strip("/"))
+        found = self._workspace.may_read(folder, copy) and Kustomization.at(self._workspace, folder)
+        if not found:
+            raise UnavailableError(address, "it has no kustomization file")
+        return found
+
+    def _stage_plugins(self) -> None:
+        for path, configurations in self.source.plugins():
+            names = plugin_files(configurations)
+            paths = [joined(self.source.folder, name) for name in names]
+            if (
+                not self._is_plain_plugin(path, configurations)
+                or any(Link(("path",), name).is_remote or os.path.isabs(name) for name in names)
+                or not all(self._workspace.may_read(each, self.source.file) for each in paths)
+            ):
+                self._leave_out(path, NotChecked("with a plugin", self.source.file, "kustomization"))
+            else:
+                contents = {each: self._workspace.read(each) for each in paths}
+                self.files.update({each: c for each, c in contents.items() if c is not None})
+
+    def _is_plain_plugin(self, path: FieldPath, configurations: list[Any]) -> bool:
+        """Built in, and with settings that reach kustomize just as we read them."""
+        item = dig(self.source.data, *path)
+        if is_inline(item):
+            texts = [item]
+        elif isinstance(target := self.source.local(Link(path, item)), str):
+            texts = [self._workspace.text(target)]
+        elif all(
+            k.only_lists and not any(link.is_remote for link in k.links)
+            for k in target.family()
+        ):
+            texts = [self._workspace.text(f) for k in target.family() for f in k.own_files]
+        else:
+            return False
+        return not any(list(syntax_faults("", text)) for text in texts) and all(
+            dig(each, "apiVersion") == "builtin" and not text_at(each, "kind").startswith("Helm")
+            for each in configurations
+        )
+
+    def _stage_charts(self) -> None:
+        for index, source in enumerate(chart_sources(self.source)):
+            rendered = source.render()
+            self.notes += rendered.outcomes
+            self.has_gaps |= not rendered.complete
+            self.missing_charts += rendered.missing_charts if rendered.streams else [source.chart or ""]
+            for stream in rendered.streams:
+                name = f"helm-chart-{index}.rendered"
+                self.files[joined(self.source.folder, name)] = (stream.text or "").encode()
+                self._data["resources"] = [*list_at(self._data, "resources"), name]
+                self.charts.append(stream)
+
+    def _aim_patches(self) -> None:
+        """A patch without a `target` fails the build when its object was left out."""
+        aimed = []
+        for path, item in self.source.items("patchesstrategicmerge", "patches"):
+            if path in self._dropped or dig(item, "target"):
+                continue
+            file = self.members.get(path) or self.members.get((*path, "path"))
+            inline = text_at(item, "patch") or text_at(item)
+            for document in cut(self._workspace.text(file) if isinstance(file, str) else inline):
+                kind, name = (text_at(document.read(), *p) for p in (["kind"], ["metadata", "name"]))
+                if kind and name:
+                    self._dropped.add(path)
+                    target = {"kind": kind, "name": re.escape(name)}
+                    aimed.append({"patch": document.text, "target": target})
+        if aimed:
+            self._data["patches"] = [*list_at(self._data, "patches"), *aimed]
+        for path, item in self.source.items(*GENERATORS):
+            if dig(item, "behavior") in ("merge", "replace") and not self._defines(item):
+                self._dropped.add(path)
+
+    def _defines(self, generator: Any) -> bool:
+        """Whether something below may make the object that a generator merges into."""
+        name = text_at(generator, "name")
+        below = [m for m in self.members.values() if isinstance(m, Staged)]
+        pattern = re.compile(rf'(?m)^  name: "?{re.escape(name)}"?\s*$'.encode())
+        for staged in (self, *(each for member in below for each in member.family())):
+            made = () if staged is self else staged.source.items(*GENERATORS)
+            if any(dig(g, "name") == name and p not in staged._dropped for p, g in made):
+                return True
+            listed = (m for p, m in staged.members.items() if p[0] in MEMBERS and isinstance(m, str))
+            if any(pattern.search(staged.files[path]) for path in listed):
+                return True
+        return False
+
+    def _finished(self) -> dict[str, Any]:
+        data = {k: v for k, v in self._data.items() if k.casefold() not in _HELM_FIELDS}
+        for key in {str(path[0]) for path in self._dropped}:
+            items = enumerate(list_at(data, key))
+            kept = [item for index, item in items if (key, index) not in self._dropped]
+            data[key] = kept if isinstance(data[key], list) else None
+        # Kustomize refuses a kustomization with nothing in it.
+        if self._dropped or len(data) < len(self._data):
+            data["metadata"] = {**mapping_at(data, "metadata"), "name": "staged"}
+        return data

@@ -1,0 +1,94 @@
+"""Units of files that are applied as they are: loose folders and OLM bundles."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kpreflight.kube.unit import LOOSE, Unit
+from kpreflight.settings import Settings
+from kpreflight.source.files import STDIN, Files
+from kpreflight.source.walk import SUFFIXES, Globs
+from kpreflight.units.request import Request
+from kpreflight.units.stream import Loaded, Stream
+
+_CSV = "operators.coreos.com/ClusterServiceVersion"
+_BUNDLE_FOLDERS = ("manifests", "metadata")
+# A named file's neighbours are read for the references between them, while that stays quick.
+_MOST_NEIGHBOURS = 100
+_LARGEST_NEIGHBOUR = 64_000
+
+
+def substituted(settings: Settings) -> Globs | tuple[()]:
+    """The files whose `${VAR}` the configuration says that a pipeline fills in."""
+    return Globs(settings.root, settings.substituted) if settings.substituted else ()
+
+
+def neighbours(request: Request) -> tuple[list[str], set[str]]:
+    """The other files in the folders of the named ones, and the folders where some are left out."""
+    paths: list[str] = []
+    partial: set[str] = set()
+    for folder in sorted({os.path.dirname(path) for path in request.named_files} - {""}):
+        bundle = _bundle_around(folder, request.files)
+        for each in [os.path.join(bundle, n) for n in _BUNDLE_FOLDERS] if bundle else [folder]:
+            others = [entry for entry in _manifests_in(each) if entry.path not in request.found]
+            is_quick = request.top is not None and (bundle or len(others) <= _MOST_NEIGHBOURS)
+            small = [e.path for e in others if is_quick and (bundle or _size(e) <= _LARGEST_NEIGHBOUR)]
+            paths += [path for path in sorted(small) if not request.is_excluded(path)]
+            if len(small) < len(others):
+                partial.add(folder)
+    return list(dict.fromkeys(paths)), partial
+
+
+def _manifests_in(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [entry for entry in entries if entry.name.endswith(SUFFIXES) and entry.is_file()]
+    return []
+
+
+def _size(entry: os.DirEntry[str]) -> int:
+    with suppress(OSError):
+        return entry.stat().st_size
+    return 0
+
+
+def _bundle_around(folder: str, files: Files) -> str | None:
+    parent, name = os.path.split(folder)
+    annotations = os.path.join(parent, "metadata", "annotations.yaml")
+    return parent if name in _BUNDLE_FOLDERS and files.is_file(annotations) else None
+
+
+def _is_flat_bundle(folder: str, results: list[Loaded]) -> bool:
+    """The layout before `manifests/`. Scaffolding keeps a stub of the same name in `bases/`."""
+    return os.path.basename(folder) != "bases" and any(
+        "clusterserviceversion" in os.path.basename(each.stream.path).lower()
+        and any(resource.gk == _CSV for resource in each.resources)
+        for each in results
+    )
+
+
+def folder_units(loaded: Iterable[Loaded], files: Files) -> dict[str, Unit]:
+    """By root. The objects of a folder come in the order in which kubectl applies them."""
+    folders: dict[str, list[Loaded]] = {}
+    for result in loaded:
+        if result.resources:
+            folders.setdefault(os.path.dirname(result.stream.path), []).append(result)
+    units: dict[str, Unit] = {}
+    for folder, results in folders.items():
+        bundle = _bundle_around(folder, files) or (_is_flat_bundle(folder, results) and folder)
+        root = bundle or folder
+        if root not in units:
+            units[root] = Unit("olm", root, cluster=root) if bundle else Unit("plain", root, cluster=LOOSE)
+        for result in sorted(results, key=_path):
+            units[root].add(result.resources)
+    return units
+
+
+def _path(result: Loaded) -> str:
+    return result.stream.path
+
+
+def plain_streams(paths: Iterable[str], settings: Settings) -> list[Stream]:
+    variables = substituted(settings)
+    return [Stream(path, strict=path == STDIN, variables=path in variables) for path in paths]

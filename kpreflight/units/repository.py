@@ -1,0 +1,155 @@
+"""Assembles a tree that holds kustomizations, charts or deployers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kpreflight.findings import Finding, Label, NotChecked, Outcome
+from kpreflight.kube.unit import LOOSE, Unit
+from kpreflight.source.texts import Excerpt
+from kpreflight.source.walk import walk
+from kpreflight.units.assembly import Assembly
+from kpreflight.units.building import Builder, Built, Order
+from kpreflight.units.deployers.deployment import Deployment
+from kpreflight.units.deployers.forest import Forest
+from kpreflight.units.kustomize.source import KustomizeSource
+from kpreflight.units.layout import is_within
+from kpreflight.units.plain import folder_units, neighbours, plain_streams
+from kpreflight.units.request import Request
+from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
+from kpreflight.units.strays import Strays
+from kpreflight.units.stream import Load, Loaded
+from kpreflight.units.survey import Survey
+from kpreflight.units.workspace import Workspace
+
+
+def assemble_tree(request: Request, top: str, load: Load) -> Assembly:
+    return _Tree(request, top, load).assemble()
+
+
+class _Tree:
+    def __init__(self, request: Request, top: str, load: Load) -> None:
+        self._request, self._load = request, load
+        is_repository = os.path.exists(os.path.join(top, ".git"))
+        self._workspace = workspace = Workspace(top, request.settings, request.files, is_repository)
+        self._named = frozenset(request.found)
+        others = () if request.is_whole else walk(top, request.excluded)
+        self._survey = Survey(workspace, {**dict.fromkeys(others), **request.found})
+        self._builder = Builder(workspace, load)
+        self._forest = Forest(workspace, self._survey, self._builder)
+
+    def assemble(self) -> Assembly:
+        seeds = self._survey.deploying()
+        self._forest.grow([self._alone(each) for each in seeds])
+        rest, unused = self._undeployed({each.source for each in seeds})
+        built = self._forest.built + self._builder.build([Order(d, d.source.cluster, d.source) for d in rest])
+        loose_seeds = [b for b in built if b.source.kind == "plain" and not b.unit.deployer]
+        built = [b for b in built if b.source.kind != "plain" or b.unit.deployer]
+        loose, strays, units = self._loose(loose_seeds)
+        affected = self._affected(built)
+        clusters = {each.unit.cluster for each in affected} | {unit.cluster for unit in units}
+        units += [each.unit for each in built if each.unit.cluster in clusters]
+        loaded = [each for each in loose if each.stream.path in self._named or each.problems]
+        loaded += [result for each in affected for result in each.loaded]
+        outcomes = [*unused, *strays, *(o for each in affected for o in self._outcomes(each))]
+        shown = self._named.union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
+        return Assembly(units, loaded, _thinned(outcomes), list(self._request.found), shown)
+
+    def _alone(self, deployment: Deployment) -> Deployment:
+        return deployment._replace(variables=self._survey.has_variables)
+
+    def _undeployed(self, seeds: set[object]) -> tuple[list[Deployment], list[NotChecked]]:
+        """The roots that hold no deployer and have none, and the components that nothing uses."""
+        survey, forest = self._survey, self._forest
+        roots = [d for d in survey.roots if d.source not in seeds and not forest.claims(d.source)]
+        covered = set[str]().union(*(each.source.inputs for each in survey.roots))
+        unused = []
+        for each in survey.kustomizations:
+            if each.file in covered or forest.deploys(each.file):
+                continue
+            if not each.is_component:
+                roots.append(Deployment(KustomizeSource(each, is_partial=True)))
+                covered |= roots[-1].source.inputs
+            elif not self._named.isdisjoint(each.own_files):
+                unused.append(NotChecked("that nothing uses", each.folder, "component"))
+        wanted = [self._alone(d) for d in roots if not self._named.isdisjoint(d.source.inputs)]
+        if self._request.named_folders:
+            return wanted, unused
+        return [self._narrowed(each) for each in wanted], unused
+
+    def _narrowed(self, deployment: Deployment) -> Deployment:
+        source = deployment.source
+        if isinstance(source, KustomizeSource):
+            return deployment._replace(source=source.narrowed(self._named))
+        return deployment
+
+    def _loose(self, seeds: list[Built]) -> tuple[list[Loaded], list[NotChecked], list[Unit]]:
+        request, survey = self._request, self._survey
+        loaded = [result for each in seeds for result in each.loaded]
+        clusters = {b.unit.root: b.unit.cluster for b in seeds if b.unit.cluster != LOOSE}
+        near, partial = ([], set()) if request.is_from_editor else neighbours(request)
+        wanted = self._named.union(near)
+        done = {result.stream.path for result in loaded}
+        paths = [
+            path
+            for path in survey.plain
+            if (path in wanted or request.is_from_editor or os.path.dirname(path) in clusters)
+            and not (path in done or self._forest.deploys(path))
+        ]
+        streams = plain_streams(paths, request.settings)
+        for stream in streams:
+            stream.variables |= survey.has_variables
+        loaded += self._load(streams)
+        strays = Strays(self._workspace, survey.kustomizations)
+        patches = {e.stream.path for e in loaded if e.stream.path not in done and strays.is_patch(e)}
+        loaded = [each for each in loaded if each.stream.path not in patches]
+        units = folder_units(loaded, request.files)
+        for root, unit in units.items():
+            unit.cluster, unit.complete = clusters.get(root, unit.cluster), root not in partial
+        for each in self._forest.built:
+            if each.unit.generator and each.unit.deployer:
+                each.unit.deployer.unit = each.unit.generator.unit
+        reason = "that no kustomization lists"
+        notes = [NotChecked(reason, path, "patch file") for path in patches & self._named]
+        return loaded, notes, list(units.values())
+
+    def _affected(self, built: list[Built]) -> list[Built]:
+        """The units that read a named file, or whose deployer is written in one."""
+        if self._request.is_whole:
+            return built
+        holders = [self._workspace.text(p) for p in self._survey.deployer_files(self._named)]
+        return [
+            each
+            for each in built
+            if not self._named.isdisjoint(each.source.inputs)
+            or ((d := each.unit.generator or each.unit.deployer) and any(d.name in t for t in holders))
+        ]
+
+    def _is_asked_for(self, built: Built) -> bool:
+        """Naming a folder asks for all about the builds in it, wherever their bases are."""
+        return any(is_within(built.unit.root, folder) for folder in self._request.named_folders)
+
+    def _outcomes(self, built: Built) -> Iterator[Outcome]:
+        """A failed build leaves a named file unchecked, so it is shown wherever its cause is."""
+        named = min(self._named & built.source.inputs, default=None)
+        for outcome in built.outcomes:
+            is_failure = isinstance(outcome, Finding) and outcome.rule in (BUILD_FAILED, MISSING_RENDERER)
+            if isinstance(outcome, Finding) and is_failure and named and not self._is_asked_for(built):
+                assert isinstance(outcome.where, Excerpt)
+                if outcome.where.path not in self._named:
+                    outcome.related = [Label(Excerpt(named), "so this file is not checked")]
+            yield outcome
+
+
+def _thinned(outcomes: list[Outcome]) -> list[Outcome]:
+    """One warning for each missing program is enough."""
+    seen: set[str] = set()
+    kept = []
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and outcome.rule == MISSING_RENDERER:
+            if outcome.message in seen:
+                continue
+            seen.add(outcome.message)
+        kept.append(outcome)
+    return kept

@@ -1,0 +1,88 @@
+"""The paths on the command line, and the tree in which they have their meaning."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from kpreflight.errors import UsageError
+from kpreflight.settings import Settings
+from kpreflight.source.files import STDIN, Files
+from kpreflight.source.walk import Globs, ancestors, repository_root, walk
+from kpreflight.units.layout import is_chart, is_within, kustomization_in
+
+
+class Request:
+    """The named paths that lie in one tree. `top` is None for those that lie in none."""
+
+    def __init__(self, top: str | None, settings: Settings, files: Files) -> None:
+        self.top, self.settings, self.files = top, settings, files
+        self.excluded = [Globs(settings.root, settings.exclude)] if settings.exclude else []
+        self.named_files: list[str] = []
+        self.named_folders: list[str] = []
+        self.found: dict[str, None] = {}  # In order.
+
+    def add(self, path: str) -> None:
+        if os.path.isdir(path):
+            self.named_folders.append(path)
+            self.found.update(dict.fromkeys(walk(path, self.excluded)))
+        elif not self.is_excluded(path):
+            self.named_files.append(path)
+            self.found[path] = None
+
+    def is_excluded(self, path: str) -> bool:
+        return any(path in globs for globs in self.excluded)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.top in self.named_folders
+
+    @property
+    def is_from_editor(self) -> bool:
+        """An editor remembers what it has read, so the whole tree is worth reading once."""
+        return any(path != STDIN and path in self.files.overlay for path in self.named_files)
+
+    def is_below_a_build(self) -> bool:
+        folders = {*self.named_folders, *map(os.path.dirname, self.named_files)}
+        above = {up for folder in folders for up in ancestors(folder)}
+        return any(self.top and is_within(up, self.top) and _builds(up, self.files) for up in above)
+
+
+def requests(paths: Sequence[str], settings: Settings, files: Files) -> list[Request]:
+    by_top: dict[str | None, Request] = {}
+    tops: dict[tuple[str, bool], str | None] = {("", False): None}  # Standard input has no folder.
+    for given in paths:
+        path = given if given == STDIN else os.path.abspath(given)
+        is_folder = os.path.isdir(path)
+        if not (is_folder or files.is_file(path) or os.path.lexists(path)):
+            raise UsageError(f"no such file or folder: {given}")
+        place = path if is_folder else os.path.dirname(path), is_folder
+        if place not in tops:
+            tops[place] = _top(*place, files)
+        top = tops[place]
+        if top not in by_top:
+            by_top[top] = Request(top, settings, files)
+        by_top[top].add(path)
+    return list(by_top.values())
+
+
+def _builds(folder: str, files: Files) -> bool:
+    return is_chart(folder, files) or kustomization_in(folder, files) is not None
+
+
+def _top(folder: str, is_named: bool, files: Files) -> str | None:
+    """The repository, else the working directory, else the outermost chart or kustomization."""
+    above = list(_private_ancestors(folder))
+    if (root := repository_root(folder)) in above:
+        return root
+    if os.getcwd() in above:
+        return os.getcwd()
+    outermost = next((up for up in reversed(above) if _builds(up, files)), None)
+    return outermost or (folder if is_named else None)
+
+
+def _private_ancestors(folder: str) -> Iterator[str]:
+    """Up to a folder that holds all sorts of things, and that nobody wants walked."""
+    shared = {os.path.expanduser("~"), "/tmp", os.environ.get("TMPDIR", "").rstrip(os.sep)}
+    return takewhile(lambda up: up not in shared and os.path.dirname(up) != up, ancestors(folder))

@@ -1,0 +1,86 @@
+"""Renders in a temporary folder that holds nothing but copies of the inputs.
+
+The cache key covers every copy, so a render cannot depend on anything that the key lacks.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from kpreflight import __version__
+from kpreflight.cache import Cache, digest
+from kpreflight.units.programs import Programs
+from kpreflight.units.secrets import blank_secrets, without_values
+
+# Git is what kustomize would fetch with. The rest keeps helm from plugins and from the cluster.
+_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "HELM_NO_PLUGINS": "1", "KUBECONFIG": os.devnull}
+
+
+class Output(NamedTuple):
+    text: str  # With the values of Secrets blanked.
+    error: str | None = None  # With the real paths of the files.
+    is_verdict: bool = True  # False when the program did not get to judge its input.
+
+
+class Sandbox:
+    def __init__(self, programs: Programs, use_cache: bool) -> None:
+        self._programs = programs
+        self._cache = Cache("renders", use_cache)
+        self._digests: dict[bytes, str] = {}
+
+    def render(self, command: Sequence[str], folder: str, files: Mapping[str, bytes]) -> Output:
+        """Run the command in the copy of `folder`. A failed run's text is never cached."""
+        program = os.stat(command[0])
+        key = digest(
+            f"{__version__} {program.st_size} {program.st_mtime_ns} {len(command)}",
+            *command,
+            folder,
+            *(path + self._digest(files[path]) for path in sorted(files)),
+        )
+        if (stored := self._cache.get(key)) is not None:
+            error, _, text = stored.decode().partition("\n")
+            return Output(text, json.loads(error))
+        output = self.run(command, folder, files)
+        if output.is_verdict:
+            output = output if output.error is None else output._replace(text="")
+            self._cache.put(key, f"{json.dumps(output.error)}\n{output.text}".encode())
+        return output
+
+    def run(self, command: Sequence[str], folder: str, files: Mapping[str, bytes]) -> Output:
+        from tempfile import TemporaryDirectory
+
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("HELM_")}
+        try:
+            with TemporaryDirectory(prefix="kpreflight-") as temporary:
+                top = os.path.realpath(temporary)
+                _copy(files, top)
+                environment = {**inherited, **_ENVIRONMENT, "HELM_PLUGINS": os.path.join(top, "-")}
+                status, out, err = self._programs.run(command, _below(top, folder), environment)
+        except OSError as error:
+            return Output("", f"its input cannot be copied: {error.strerror}", False)
+        if status == 0:
+            return Output(blank_secrets(out))
+        lines = err.replace(top, "").splitlines()
+        first = next((i for i, line in enumerate(lines) if line.lower().startswith("error:")), None)
+        error = without_values("\n".join(lines[first or 0 :]))
+        return Output(blank_secrets(out), error, status is not None and first is not None)
+
+    def _digest(self, content: bytes) -> str:
+        if content not in self._digests:
+            self._digests[content] = digest(content)
+        return self._digests[content]
+
+
+def _below(top: str, path: str) -> str:
+    return top + os.path.splitdrive(path)[1]
+
+
+def _copy(files: Mapping[str, bytes], top: str) -> None:
+    for folder in {os.path.dirname(path) for path in files}:
+        os.makedirs(_below(top, folder), exist_ok=True)
+    for path, content in files.items():
+        with open(_below(top, path), "wb") as file:
+            file.write(content)
