@@ -31,8 +31,9 @@ def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load)
         [unit for part in parts for unit in part.units],
         [loaded for part in parts for loaded in part.loaded],
         [outcome for part in parts for outcome in part.outcomes],
-        list(dict.fromkeys(path for part in parts for path in part.found)),
+        sum(part.files for part in parts),
         frozenset().union(*(part.shown or () for part in parts)),
+        [path for part in parts for path in part.found],
     )
 
 
@@ -48,8 +49,8 @@ def _assemble(request: Request, load: Load) -> Assembly:
             for folder in partial.intersection(units):
                 units[folder].complete = False
             named += [each for each in loaded[len(named) :] if each.problems]
-            shown = frozenset(request.found)
-            return Assembly(list(units.values()), named, [], list(request.found), shown)
+            found = list(request.found)
+            return Assembly(list(units.values()), named, [], len(found), frozenset(found), found)
     from kpreflight.units.repository import assemble_tree
 
     return assemble_tree(request, request.top, load)

@@ -14,10 +14,7 @@ class Assembly(NamedTuple):
     units: list[Unit]
     loaded: list[Loaded]  # The streams whose findings count.
     outcomes: list[Outcome]  # From discovery and rendering.
-    found: Sequence[str]  # The files at or below the named paths.
+    files: int
     # When set, a finding is shown only if it, or a related place, is in one of these files.
     shown: frozenset[str] | None = None
-
-    @property
-    def files(self) -> int:
-        return len(self.found)
+    found: Sequence[str] = ()  # The files at or below the named paths.

@@ -44,14 +44,18 @@ class Builder:
         done: list[tuple[Order, Rendered]] = []
         seen: set[tuple[str, Source]] = set()
         while orders:
-            batch = list(zip(orders, self._render([o.deployment.source for o in orders]), strict=True))
+            batch = list(
+                zip(orders, self._render([o.deployment.source for o in orders]), strict=True)
+            )
             done += batch
             orders = []
             for order, rendered in batch:
                 for part in rendered.parts:
                     if (part.root, order.seed) not in seen:
                         seen.add((part.root, order.seed))
-                        orders.append(order._replace(deployment=order.deployment._replace(source=part)))
+                        orders.append(
+                            order._replace(deployment=order.deployment._replace(source=part))
+                        )
         for order, rendered in done:
             self._prepare(order.deployment, rendered)
         results = iter(self._load([stream for _, each in done for stream in each.streams]))
@@ -61,7 +65,9 @@ class Builder:
         globs = self._substituted
         for stream in rendered.streams:
             paths = [stream.path] if stream.text is None else deployment.source.inputs
-            stream.variables = deployment.variables or bool(globs and any(p in globs for p in paths))
+            stream.variables = deployment.variables or bool(
+                globs and any(p in globs for p in paths)
+            )
             if deployment.substitute and stream.text is not None:
                 stream.text = deployment.substitute(stream.text)
 

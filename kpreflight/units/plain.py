@@ -34,7 +34,9 @@ def neighbours(request: Request) -> tuple[list[str], set[str]]:
         for each in [os.path.join(bundle, n) for n in _BUNDLE_FOLDERS] if bundle else [folder]:
             others = [entry for entry in _manifests_in(each) if entry.path not in request.found]
             is_quick = request.top is not None and (bundle or len(others) <= _MOST_NEIGHBOURS)
-            small = [e.path for e in others if is_quick and (bundle or _size(e) <= _LARGEST_NEIGHBOUR)]
+            small = [
+                e.path for e in others if is_quick and (bundle or _size(e) <= _LARGEST_NEIGHBOUR)
+            ]
             paths += [path for path in sorted(small) if not request.is_excluded(path)]
             if len(small) < len(others):
                 partial.add(folder)
@@ -79,7 +81,9 @@ def folder_units(loaded: Iterable[Loaded], files: Files) -> dict[str, Unit]:
         bundle = _bundle_around(folder, files) or (_is_flat_bundle(folder, results) and folder)
         root = bundle or folder
         if root not in units:
-            units[root] = Unit("olm", root, cluster=root) if bundle else Unit("plain", root, cluster=LOOSE)
+            units[root] = (
+                Unit("olm", root, cluster=root) if bundle else Unit("plain", root, cluster=LOOSE)
+            )
         for result in sorted(results, key=_path):
             units[root].add(result.resources)
     return units

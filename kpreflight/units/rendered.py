@@ -46,7 +46,8 @@ class RenderedStream(Stream):
 
 def _path_at(document: Document, offset: int) -> FieldPath:
     """The innermost field that starts at or before an offset."""
-    span, path = document.spans, []
+    span = document.spans
+    path: list[str | int] = []
     while True:
         children: list[tuple[int, Any, Any]] = [
             *((key.start, key.key_name, value) for key, value in span.entries or ()),

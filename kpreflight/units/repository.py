@@ -43,7 +43,9 @@ class _Tree:
         seeds = self._survey.deploying()
         self._forest.grow([self._alone(each) for each in seeds])
         rest, unused = self._undeployed({each.source for each in seeds})
-        built = self._forest.built + self._builder.build([Order(d, d.source.cluster, d.source) for d in rest])
+        built = self._forest.built + self._builder.build(
+            [Order(d, d.source.cluster, d.source) for d in rest]
+        )
         loose_seeds = [b for b in built if b.source.kind == "plain" and not b.unit.deployer]
         built = [b for b in built if b.source.kind != "plain" or b.unit.deployer]
         loose, strays, units = self._loose(loose_seeds)
@@ -54,7 +56,8 @@ class _Tree:
         loaded += [result for each in affected for result in each.loaded]
         outcomes = [*unused, *strays, *(o for each in affected for o in self._outcomes(each))]
         shown = self._named.union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
-        return Assembly(units, loaded, _thinned(outcomes), list(self._request.found), shown)
+        found = list(self._request.found)
+        return Assembly(units, loaded, _thinned(outcomes), len(found), shown, found)
 
     def _alone(self, deployment: Deployment) -> Deployment:
         return deployment._replace(variables=self._survey.has_variables)
@@ -102,7 +105,9 @@ class _Tree:
             stream.variables |= survey.has_variables
         loaded += self._load(streams)
         strays = Strays(self._workspace, survey.kustomizations)
-        patches = {e.stream.path for e in loaded if e.stream.path not in done and strays.is_patch(e)}
+        patches = {
+            e.stream.path for e in loaded if e.stream.path not in done and strays.is_patch(e)
+        }
         loaded = [each for each in loaded if each.stream.path not in patches]
         units = folder_units(loaded, request.files)
         for root, unit in units.items():
@@ -123,7 +128,10 @@ class _Tree:
             each
             for each in built
             if not self._named.isdisjoint(each.source.inputs)
-            or ((d := each.unit.generator or each.unit.deployer) and any(d.name in t for t in holders))
+            or (
+                (d := each.unit.generator or each.unit.deployer)
+                and any(d.name in t for t in holders)
+            )
         ]
 
     def _is_asked_for(self, built: Built) -> bool:
@@ -134,8 +142,16 @@ class _Tree:
         """A failed build leaves a named file unchecked, so it is shown wherever its cause is."""
         named = min(self._named & built.source.inputs, default=None)
         for outcome in built.outcomes:
-            is_failure = isinstance(outcome, Finding) and outcome.rule in (BUILD_FAILED, MISSING_RENDERER)
-            if isinstance(outcome, Finding) and is_failure and named and not self._is_asked_for(built):
+            is_failure = isinstance(outcome, Finding) and outcome.rule in (
+                BUILD_FAILED,
+                MISSING_RENDERER,
+            )
+            if (
+                isinstance(outcome, Finding)
+                and is_failure
+                and named
+                and not self._is_asked_for(built)
+            ):
                 assert isinstance(outcome.where, Excerpt)
                 if outcome.where.path not in self._named:
                     outcome.related = [Label(Excerpt(named), "so this file is not checked")]

@@ -59,8 +59,8 @@ class Sandbox:
                 _copy(files, top)
                 environment = {**inherited, **_ENVIRONMENT, "HELM_PLUGINS": os.path.join(top, "-")}
                 status, out, err = self._programs.run(command, _below(top, folder), environment)
-        except OSError as error:
-            return Output("", f"its input cannot be copied: {error.strerror}", False)
+        except OSError as failure:
+            return Output("", f"its input cannot be copied: {failure.strerror}", False)
         if status == 0:
             return Output(blank_secrets(out))
         lines = err.replace(top, "").splitlines()

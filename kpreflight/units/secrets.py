@@ -48,7 +48,9 @@ def _blanks(document: Document) -> Iterator[tuple[int, int, str]]:
     value = document.read()
     if value is None:
         # Nothing says where its values are. The faulty line is all that can be told.
-        yield from ((*m.span(), "x" * len(m[0])) for m in re.finditer(r"(?m)(?<=: )\w.*", document.text))
+        yield from (
+            (*m.span(), "x" * len(m[0])) for m in re.finditer(r"(?m)(?<=: )\w.*", document.text)
+        )
         return
     items = dig(value, "items")
     paths: list[tuple[Any, ...]] = [()]

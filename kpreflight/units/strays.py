@@ -25,7 +25,9 @@ class Strays:
     def is_patch(self, result: Loaded) -> bool:
         path = result.stream.path
         folder = os.path.dirname(path)
-        owner = next((self._by_folder[up] for up in ancestors(folder) if up in self._by_folder), None)
+        owner = next(
+            (self._by_folder[up] for up in ancestors(folder) if up in self._by_folder), None
+        )
         if owner is None or not result.resources:
             return False
         is_named_so = re.search(r"(?i)(?<!dis)patch", path[len(owner.folder) :])
@@ -33,7 +35,9 @@ class Strays:
             return True
         if any(map(_is_fragment, (resource.data for resource in result.resources))):
             return True
-        return owner.folder == folder and (_lacks_fields(result) or self._repeats_an_object(result, owner))
+        return owner.folder == folder and (
+            _lacks_fields(result) or self._repeats_an_object(result, owner)
+        )
 
     def _repeats_an_object(self, result: Loaded, owner: Kustomization) -> bool:
         workspace = self._workspace
@@ -41,7 +45,10 @@ class Strays:
         for resource in result.resources:
             name = f"name: {resource.name}".encode(errors="replace")
             for path in (each for each in paths if name in (workspace.read(each) or b"")):
-                identities = ((dig(d, "kind"), text_at(d, "metadata", "name")) for d in workspace.documents(path))
+                identities = (
+                    (dig(d, "kind"), text_at(d, "metadata", "name"))
+                    for d in workspace.documents(path)
+                )
                 if (resource.kind, resource.name) in identities:
                     return True
         return False
@@ -57,4 +64,9 @@ def _is_fragment(data: object) -> bool:
 def _lacks_fields(result: Loaded) -> bool:
     """Whether an error is about something absent."""
     errors = (f.where for f in result.outcomes if isinstance(f, Finding) and f.severity == ERROR)
-    return any(isinstance(w, Field) and dig(w.resource.data, *w.path) is None and w.path not in w.resource.unknown for w in errors)
+    return any(
+        isinstance(w, Field)
+        and dig(w.resource.data, *w.path) is None
+        and w.path not in w.resource.unknown
+        for w in errors
+    )

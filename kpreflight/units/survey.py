@@ -33,7 +33,11 @@ class Survey:
         self._charts = [each for folder in folders for each in self._releases(folder)]
         self._in_charts = frozenset().union(*(each.source.inputs for each in self._charts))
         candidates = (p for p in self.paths if os.path.basename(p) in KUSTOMIZATIONS)
-        found = (Kustomization.at(workspace, os.path.dirname(p)) for p in candidates if p not in self._in_charts)
+        found = (
+            Kustomization.at(workspace, os.path.dirname(p))
+            for p in candidates
+            if p not in self._in_charts
+        )
         self.kustomizations = list(dict.fromkeys(filter(None, found)))
 
     def _releases(self, folder: str) -> Iterator[Deployment]:
@@ -78,7 +82,9 @@ class Survey:
 
     def deploying(self) -> list[Deployment]:
         """The sources that may hold objects of Argo CD or Flux."""
-        files = [PlainFiles(os.path.dirname(p), [p]) for p in self.plain if self._mentions_deployer(p)]
+        files = [
+            PlainFiles(os.path.dirname(p), [p]) for p in self.plain if self._mentions_deployer(p)
+        ]
         for source in files:
             (source.head,) = source.inputs
         roots = [each for each in self.roots if self.deployer_files(each.source.inputs)]
@@ -89,7 +95,9 @@ class Survey:
 
     def _mentions_deployer(self, path: str) -> bool:
         if path not in self._deploys:
-            content = (self._workspace.read(path) if path.endswith((*SUFFIXES, ".tpl")) else None) or b""
+            content = (
+                self._workspace.read(path) if path.endswith((*SUFFIXES, ".tpl")) else None
+            ) or b""
             is_argo = b"argoproj.io/v1alpha1" in content and re.search(_ARGO, content)
             is_flux = b".toolkit.fluxcd.io/" in content and re.search(_FLUX, content)
             self._deploys[path] = bool(is_argo or is_flux)
@@ -98,5 +106,7 @@ class Survey:
     @cached_property
     def has_variables(self) -> bool:
         """Whether Flux substitutes in this tree. Then it may in what we cannot link to it, too."""
-        contents = (self._workspace.read(p) or b"" for p in self.paths if self._mentions_deployer(p))
+        contents = (
+            self._workspace.read(p) or b"" for p in self.paths if self._mentions_deployer(p)
+        )
         return any(b"postBuild" in content for content in contents)

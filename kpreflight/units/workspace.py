@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from kpreflight.settings import Settings
@@ -31,7 +31,7 @@ class Workspace:
         self.remotes = Remotes(self.programs, settings.online)
         self._real_top = os.path.realpath(top)
         self._contents: dict[str, bytes | None] = {}
-        self._made: dict[Hashable, Any] = {}
+        self._made: dict[object, Any] = {}
         self._lock = threading.Lock()
 
     def read(self, path: str) -> bytes | None:
@@ -57,7 +57,7 @@ class Workspace:
     def first_document(self, path: str) -> Any:
         return next(iter(self.documents(path)), None)
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def once(self, key: object, make: Callable[[], T]) -> T:
         if key not in self._made:
             value = make()
             with self._lock:

@@ -21,7 +21,9 @@ _MOST_APPLICATIONS = 2000
 Parameters = dict[str, Any]
 
 
-def applications(workspace: Workspace, checkouts: Checkouts, appset: Resource) -> Iterator[Resource]:
+def applications(
+    workspace: Workspace, checkouts: Checkouts, appset: Resource
+) -> Iterator[Resource]:
     """A generator that asks a cluster or a service gives one, with those parameters unknown."""
     spec = mapping_at(appset.data, "spec")
     generators = _Generators(workspace, checkouts, appset)
@@ -83,11 +85,17 @@ class _Generators:
                 if is_folder:
                     yield from self._below(path)
 
-    def _parameters(self, git: Any, path: str, relative: str, is_file: bool) -> Iterator[Parameters]:
+    def _parameters(
+        self, git: Any, path: str, relative: str, is_file: bool
+    ) -> Iterator[Parameters]:
         folder, _, filename = relative.rpartition("/") if is_file else (relative, "", "")
         names = {"basename": folder.rpartition("/")[2], "filename": filename}
-        normalized = {f"{k}Normalized": re.sub(r"[^a-z0-9.-]", "-", v.lower()) for k, v in names.items()}
-        about: Parameters = {"path": {"path": folder, "segments": folder.split("/"), **names, **normalized}}
+        normalized = {
+            f"{k}Normalized": re.sub(r"[^a-z0-9.-]", "-", v.lower()) for k, v in names.items()
+        }
+        about: Parameters = {
+            "path": {"path": folder, "segments": folder.split("/"), **names, **normalized}
+        }
         if prefix := text_at(git, "pathParamPrefix"):
             about = {prefix: about}
         content = self._workspace.first_document(path) if is_file else None

@@ -94,7 +94,9 @@ class _Application:
                 continue
             if path.endswith(".jsonnet"):
                 notes.append(NotChecked("written in Jsonnet", path, "file"))
-            elif path.endswith(SUFFIXES) and b"+argocd:skip-file" not in (self._workspace.read(path) or b""):
+            elif path.endswith(SUFFIXES) and b"+argocd:skip-file" not in (
+                self._workspace.read(path) or b""
+            ):
                 paths.append(path)
         return plain_source(self._workspace, folder, paths, entry, notes)
 
@@ -114,7 +116,8 @@ class _Application:
         return Release(
             Entry(entry.home, (*entry.path[:-1], "chart" if folder is None else "path")),
             name=text_at(helm, "releaseName") or self._app.name,
-            namespace=text_at(helm, "namespace") or text_at(self._app.data, "spec", "destination", "namespace"),
+            namespace=text_at(helm, "namespace")
+            or text_at(self._app.data, "spec", "destination", "namespace"),
             values=values,
             settings=[_flag(item) for item in list_at(helm, "parameters") if text_at(item, "name")],
             api_versions=[each for each in list_at(helm, "apiVersions") if text_at(each)],
@@ -122,7 +125,9 @@ class _Application:
             check_schema=dig(helm, "skipSchemaValidation") is not True,
         )
 
-    def _values_file(self, entry: Entry, name: str, start: str | None, folder: str | None) -> Values:
+    def _values_file(
+        self, entry: Entry, name: str, start: str | None, folder: str | None
+    ) -> Values:
         first, _, rest = name.partition("/")
         for _, source in self.sources:
             if first == f"${text_at(source, 'ref')}":

@@ -28,7 +28,9 @@ Find = Callable[[str, str, str | None], Resource | None]
 
 
 class Flux:
-    def __init__(self, workspace: Workspace, checkouts: Checkouts, find: Find, owner: Resource) -> None:
+    def __init__(
+        self, workspace: Workspace, checkouts: Checkouts, find: Find, owner: Resource
+    ) -> None:
         self._workspace, self._checkouts, self._find = workspace, checkouts, find
         self._owner, self._spec = owner, mapping_at(owner.data, "spec")
         self._entry = Entry(owner, ("spec",))
@@ -47,7 +49,9 @@ class Flux:
         target = text_at(self._spec, "targetNamespace")
         config = mapping_at(self._spec, "kubeConfig")
         cluster = text_at(config, "secretRef", "name") or text_at(config, "configMapRef", "name")
-        return Deployment(source, self._owner, known(target) if target else namespace, cluster or None)
+        return Deployment(
+            source, self._owner, known(target) if target else namespace, cluster or None
+        )
 
     def _referred(self, reference: Any, kind: str = "") -> Resource | None:
         namespace = text_at(reference, "namespace") or self._owner.namespace
@@ -61,7 +65,9 @@ class Flux:
         if dig(reference, "kind") == "GitRepository":
             if not source and dig(reference, "name") != "flux-system" and not path.strip("./"):
                 raise UnavailableError(repr(self._owner), "its repository is not known")
-            revisions = (text_at(spec, "ref", field) for field in ("commit", "name", "tag", "branch"))
+            revisions = (
+                text_at(spec, "ref", field) for field in ("commit", "name", "tag", "branch")
+            )
             return self._checkouts.start(self._owner, url, next(filter(None, revisions), ""), path)
         # An artifact is often pushed from this very repository.
         if path.strip("./") and (start := self._checkouts.local(self._owner, "", path)):
@@ -72,12 +78,18 @@ class Flux:
         spec, entry, workspace = self._spec, self._entry, self._workspace
         path = text_at(spec, "path")
         try:
-            folder = workspace.real(joined(self._start(spec.get("sourceRef"), path), path.lstrip("/")))
+            folder = workspace.real(
+                joined(self._start(spec.get("sourceRef"), path), path.lstrip("/"))
+            )
         except UnavailableError as error:
             return Opaque(error.name, error.note)
         original = Kustomization.at(workspace, folder) or self._generated(folder)
         result = original.copy()
-        for field, own in (("namespace", "targetNamespace"), ("namePrefix",) * 2, ("nameSuffix",) * 2):
+        for field, own in (
+            ("namespace", "targetNamespace"),
+            ("namePrefix",) * 2,
+            ("nameSuffix",) * 2,
+        ):
             if text_at(spec, own):
                 result.set(field, spec[own], entry.at(own))
         for index, image in enumerate(list_at(spec, "images")):
@@ -103,7 +115,9 @@ class Flux:
         """Other YAML fails in Flux, unless `.sourceignore` or the source's `ignore` hides it."""
         for path, is_folder in listing(self._workspace, folder):
             if not is_folder:
-                if path.endswith((".yaml", ".yml")) and b"apiVersion" in (self._workspace.read(path) or b""):
+                if path.endswith((".yaml", ".yml")) and b"apiVersion" in (
+                    self._workspace.read(path) or b""
+                ):
                     yield path
             elif Kustomization.at(self._workspace, path):
                 yield path
@@ -122,7 +136,10 @@ class Flux:
         return substitution
 
     def _helm_source(self) -> Source:
-        settings, entry = mapping_at(self._spec, "chart", "spec"), self._entry.at("chart", "spec", "chart")
+        settings, entry = (
+            mapping_at(self._spec, "chart", "spec"),
+            self._entry.at("chart", "spec", "chart"),
+        )
         if reference := self._spec.get("chartRef"):
             entry = self._entry.at("chartRef", "name")
             source = self._referred(reference)
@@ -145,7 +162,9 @@ class Flux:
         source = self._referred(source_reference)
         if source and (url := text_at(source.data, "spec", "url")):
             unread = [Values(None, entry)] if settings.get("valuesFiles") else []
-            return self._helm(RemoteChart(url, name, str(settings.get("version") or "")), entry, unread)
+            return self._helm(
+                RemoteChart(url, name, str(settings.get("version") or "")), entry, unread
+            )
         name = without_credentials(name or text_at(reference, "name"))
         note = NotChecked("with a source that is not here", repr(self._owner), "release")
         return Opaque(name, note, chart=name or self._owner.name)
@@ -160,7 +179,9 @@ class Flux:
         target = text_at(spec, "targetNamespace")
         release = Release(
             entry,
-            name=(text_at(spec, "releaseName") or "-".join(filter(None, (target, owner.name))))[:53].rstrip("-"),
+            name=(text_at(spec, "releaseName") or "-".join(filter(None, (target, owner.name))))[
+                :53
+            ].rstrip("-"),
             namespace=target or owner.namespace or "",
             values=values,
             include_crds=dig(spec, "install", "crds") != "Skip",
@@ -178,4 +199,6 @@ class Flux:
         if source is None:
             return Values(None, self._entry)
         path = ("data", text_at(reference, "valuesKey") or "values.yaml")
-        return Values(text_at(source.data, *path).encode(errors="replace"), Entry(source, path), True)
+        return Values(
+            text_at(source.data, *path).encode(errors="replace"), Entry(source, path), True
+        )

@@ -54,7 +54,9 @@ class _FetchedFiles(Source):
         from kpreflight.units.secrets import blank_secrets
 
         texts = {path: blank_secrets(self._workspace.text(path)) for path in self._paths}
-        return Rendered([_FetchedStream(*each, self._entry) for each in texts.items()], complete=True)
+        return Rendered(
+            [_FetchedStream(*each, self._entry) for each in texts.items()], complete=True
+        )
 
 
 class _FetchedStream(RenderedStream):

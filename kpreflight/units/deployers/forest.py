@@ -57,12 +57,16 @@ class Forest:
         pointers: dict[str, set[Source]] = defaultdict(set)
         for each in pending:
             for file in self._survey.deployer_files(each.source.inputs):
-                for path in re.findall(r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)", self._workspace.text(file)):
+                for path in re.findall(
+                    r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)", self._workspace.text(file)
+                ):
                     pointers[joined(self._workspace.top, path)].add(each.source)
         return [
             each
             for each in pending
-            if not any(pointers.get(up, set()) - {each.source} for up in ancestors(each.source.root))
+            if not any(
+                pointers.get(up, set()) - {each.source} for up in ancestors(each.source.root)
+            )
         ]
 
     def _grow(self, seeds: list[Deployment]) -> None:
@@ -75,10 +79,14 @@ class Forest:
         releases: list[tuple[Built, Resource]] = []
         for _ in range(_DEEPEST):
             self._record(level)
-            deployers = [(each, r) for each in level for r in each.unit.resources if r.gk in DEPLOYERS]
+            deployers = [
+                (each, r) for each in level for r in each.unit.resources if r.gk in DEPLOYERS
+            ]
             # A release waits until every source and ConfigMap that it may name is known.
             releases += [pair for pair in deployers if pair[1].gk == HELM_RELEASE]
-            orders = [o for pair in deployers if pair[1].gk != HELM_RELEASE for o in self._follow(*pair)]
+            orders = [
+                o for pair in deployers if pair[1].gk != HELM_RELEASE for o in self._follow(*pair)
+            ]
             if not orders:
                 orders, releases = [o for pair in releases for o in self._follow(*pair)], []
             if not orders:
@@ -116,7 +124,11 @@ class Forest:
                 yield Order(each, destination, seed)
 
     def _find(self, cluster: str, kind: str, name: str, namespace: str | None) -> Resource | None:
-        named = [r for r in self._named.get((kind, name), ()) if may_share_namespace(r.namespace, namespace)]
+        named = [
+            r
+            for r in self._named.get((kind, name), ())
+            if may_share_namespace(r.namespace, namespace)
+        ]
         near = [resource for resource in named if resource.unit.cluster == cluster]
         # Settings differ from cluster to cluster; the address of a source hardly does.
         return next(reversed(near or (named if kind != "ConfigMap" else [])), None)
@@ -129,7 +141,7 @@ class Forest:
             if self.claims(seed) and self._claims[seed.head] - dropped - {seed}:
                 dropped.add(seed)
         for claimants in self._claims.values():
-            claimants -= dropped
+            claimants.difference_update(dropped)
         self.built = [each for each in self.built if each.order.seed not in dropped]
         doubles = {b.unit for b in self.built if not b.unit.deployer and self.claims(b.order.seed)}
         self.built = [each for each in self.built if each.unit not in doubles]

@@ -43,7 +43,9 @@ def filled(value: Any, parameters: dict[str, Any], keep_unknown: bool = False) -
 
 
 def _evaluate(action: str, parameters: dict[str, Any]) -> str | None:
-    first, *calls = ([w.strip('"') for w in re.findall(r'"[^"]*"|\S+', part)] for part in action.split("|"))
+    first, *calls = (
+        [w.strip('"') for w in re.findall(r'"[^"]*"|\S+', part)] for part in action.split("|")
+    )
     if len(first) > 1 and first[0] in _FUNCTIONS:
         first, calls = first[-1:], [first[:-1], *calls]
     text = _lookup(first, parameters)

@@ -31,7 +31,9 @@ class Substitution:
         if "${" not in text:
             return text
         documents = re.split(r"(?m)^(?=---$)", text)
-        return "".join(d if re.search(_OPT_OUT, d) else re.sub(_VARIABLE, self._value, d) for d in documents)
+        return "".join(
+            d if re.search(_OPT_OUT, d) else re.sub(_VARIABLE, self._value, d) for d in documents
+        )
 
     def _value(self, variable: re.Match[str]) -> str:
         name, default = variable.groups()

@@ -15,7 +15,9 @@ _QUESTION = rb'(APIVersions\.Has\s+")([\w.]+/v\d+(?:alpha|beta)\d+)(")'
 _KIND = rb'"((?:[\w.]+/)?v\d\w*)/([A-Z]\w+)"'
 
 
-def with_true_capabilities(files: Mapping[str, bytes], minor: int) -> tuple[dict[str, bytes], list[str]]:
+def with_true_capabilities(
+    files: Mapping[str, bytes], minor: int
+) -> tuple[dict[str, bytes], list[str]]:
     """The files, with questions for removed versions made to fail, and the kinds to declare."""
     result = dict(files)
     asking = [name for name, content in files.items() if b"APIVersions" in content]
@@ -26,7 +28,10 @@ def with_true_capabilities(files: Mapping[str, bytes], minor: int) -> tuple[dict
 
     def answered(question: re.Match[bytes]) -> bytes:
         version = question[2].decode()
-        is_removed = version not in served and version.partition("/")[0] in {*api.groups, "extensions"}
+        is_removed = version not in served and version.partition("/")[0] in {
+            *api.groups,
+            "extensions",
+        }
         return question.expand(rb"\1\2-removed\3") if is_removed else question[0]
 
     asked: set[tuple[str, str]] = set()

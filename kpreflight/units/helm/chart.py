@@ -29,9 +29,11 @@ def chart_files(workspace: Workspace, folder: str) -> dict[str, str]:
 
 
 def _listed(workspace: Workspace, top: str) -> Iterator[tuple[str, str]]:
-    ignored = {line.strip(" /\r") for line in workspace.text(joined(top, ".helmignore")).split("\n")}
+    ignored = {
+        line.strip(" /\r") for line in workspace.text(joined(top, ".helmignore")).split("\n")
+    }
     paths = {path for path in workspace.files.overlay if is_within(path, top)}
-    pending = [(top, (workspace.real(top),))]
+    pending: list[tuple[str, tuple[str, ...]]] = [(top, (workspace.real(top),))]
     while pending:
         folder, above = pending.pop()
         for _, folders, names in os.walk(folder):
@@ -136,7 +138,9 @@ class Chart:
 
     def _fetched(self, item: Any) -> str:
         version = str(dig(item, "version") or "")
-        return self._workspace.remotes.chart(text_at(item, "repository"), text_at(item, "name"), version)
+        return self._workspace.remotes.chart(
+            text_at(item, "repository"), text_at(item, "name"), version
+        )
 
     def _remove(self, prefix: str | None) -> None:
         if prefix:

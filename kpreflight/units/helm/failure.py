@@ -28,7 +28,10 @@ def excuse(job: Job, error: str) -> str | None:
         return "that cannot be rendered without its dependencies"
     if job.release.is_guessed and is_demand:
         return "that demands values"
-    if any(b"${" in (each.content or b"") for each in job.release.values) and "parse error at" not in error:
+    if (
+        any(b"${" in (each.content or b"") for each in job.release.values)
+        and "parse error at" not in error
+    ):
         return "with values that a deploy-time variable sets"
     if is_demand and _SCHEMA not in error and _asks_the_cluster(job, error):
         return "that asks the cluster"
@@ -64,7 +67,11 @@ def explain(job: Job, entry: Entry, error: str) -> list[Finding]:
     is_doubtful = job.release.is_guessed and re.search(_ABSENT_VALUE, reason)
     advice = "if users must set this value, give one with --values" if is_doubtful else None
     message = f"helm cannot render this: {reason}"
-    return [build_failure(where or entry.excerpt(texts), message, advice, WARNING if is_doubtful else ERROR)]
+    return [
+        build_failure(
+            where or entry.excerpt(texts), message, advice, WARNING if is_doubtful else ERROR
+        )
+    ]
 
 
 def _refused_value(job: Job, reason: str) -> Excerpt | None:
@@ -87,7 +94,9 @@ def _unparsable_output(job: Job, template: str) -> Excerpt | None:
                 mark = marks.before(document.text, problem.start)
                 if mark and (file := job.editable(mark.template)):
                     lines = decode(job.files[mark.template]).split("\n")
-                    is_next = not mark.is_exact and "{{" in "".join(lines[mark.line : mark.line + 1])
+                    is_next = not mark.is_exact and "{{" in "".join(
+                        lines[mark.line : mark.line + 1]
+                    )
                     return line_excerpt(texts, file, mark.line + is_next)
     file = job.editable(job.file_named(template)[0])
     return line_excerpt(texts, file, 1) if file else None

@@ -22,7 +22,9 @@ class Job:
         minor = workspace.settings.minor
         self.files, kinds = with_true_capabilities(chart.files, minor)
         if not release.check_schema:
-            self.files = {n: c for n, c in self.files.items() if not n.endswith("values.schema.json")}
+            self.files = {
+                n: c for n, c in self.files.items() if not n.endswith("values.schema.json")
+            }
         contents = [each.content for each in release.values if each.content is not None]
         self._values = {f"values-{index}.yaml": each for index, each in enumerate(contents)}
         self._command = [program, "template", "--skip-tests", f"--kube-version=1.{minor}.0"]
@@ -39,7 +41,9 @@ class Job:
         name = re.sub(r"\$\{.*?\}", "x", self.release.name) or "release-name"
         operands = ["--", name, os.path.join(os.curdir, "chart")]
         if debug:
-            return self.workspace.sandbox.run([*self._command, "--debug", *operands], _FOLDER, copies)
+            return self.workspace.sandbox.run(
+                [*self._command, "--debug", *operands], _FOLDER, copies
+            )
         return self.workspace.sandbox.render([*self._command, *operands], _FOLDER, copies)
 
     def file_named(self, reported: str) -> tuple[str, tuple[str, ...]]:

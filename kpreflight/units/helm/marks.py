@@ -22,7 +22,9 @@ class Mark(NamedTuple):
 class Marks:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self._files = files
-        self._templates = [n for n in files if re.match(r"(charts/[^/]+/)*templates/.*\.(ya?ml|tpl)$", n)]
+        self._templates = [
+            n for n in files if re.match(r"(charts/[^/]+/)*templates/.*\.(ya?ml|tpl)$", n)
+        ]
 
     def marked(self, helpers: bool) -> dict[str, bytes]:
         """The chart's files with marks. Those in helpers can break what consumes their text."""

@@ -54,7 +54,11 @@ class HelmSource(Source):
     def render(self) -> Rendered:
         workspace, release = self._workspace, self._release
         try:
-            folder = self._chart if isinstance(self._chart, str) else workspace.remotes.chart(*self._chart)
+            folder = (
+                self._chart
+                if isinstance(self._chart, str)
+                else workspace.remotes.chart(*self._chart)
+            )
         except UnavailableError as error:
             return Rendered(outcomes=[error.note])
         program = workspace.programs.find("helm")
@@ -63,7 +67,9 @@ class HelmSource(Source):
             return Rendered(outcomes=missing_renderer("helm", where, self.root))
         chart = Chart.at(workspace, folder)
         if chart.metadata.get("type") == "library":
-            return Rendered(outcomes=[NotChecked("without a chart that uses it", folder, "library")])
+            return Rendered(
+                outcomes=[NotChecked("without a chart that uses it", folder, "library")]
+            )
         job = Job(workspace, program, chart, release)
         output = job.render()
         if output.error is not None and output.is_verdict and release.is_guessed:
@@ -105,7 +111,9 @@ class HelmSource(Source):
 
         if reason := excuse(job, output.error):
             advice = "give it values with --values, or under [[charts]] in the configuration"
-            notes.append(NotChecked(reason, self.root, "chart", advice if release.is_guessed else None))
+            notes.append(
+                NotChecked(reason, self.root, "chart", advice if release.is_guessed else None)
+            )
         else:
             notes += [*explain(job, self._entry, output.error), unbuilt(self.root)]
         return Rendered(outcomes=notes, missing_charts=names)

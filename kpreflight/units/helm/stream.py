@@ -25,7 +25,9 @@ _SOURCE = "---\n# Source: "
 def template_at(output: str, offset: int) -> str:
     """The template behind the document at an offset. Only a CRD file's first one names it."""
     start = output.rfind(_SOURCE, 0, offset + len(_SOURCE))
-    return "" if start < 0 else output[start + len(_SOURCE) : output.find("\n", start + len(_SOURCE))]
+    return (
+        "" if start < 0 else output[start + len(_SOURCE) : output.find("\n", start + len(_SOURCE))]
+    )
 
 
 class HelmStream(RenderedStream):

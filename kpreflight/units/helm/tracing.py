@@ -42,7 +42,9 @@ class Tracer:
         if mark and (marked := self._job.editable(mark.template)):
             key = path[len(path) - len(rest) - 1] if len(rest) < len(path) else None
             wants_value = not (rest or on_key or isinstance(value, dict | list))
-            return Located(_narrowed(texts, line_excerpt(texts, marked, mark.line), key, wants_value), related)
+            return Located(
+                _narrowed(texts, line_excerpt(texts, marked, mark.line), key, wants_value), related
+            )
         if file:
             return Located(line_excerpt(texts, file, 1), related)
         return Located(values[0] if values else self._entry.excerpt(texts))
@@ -86,7 +88,10 @@ class Tracer:
         template = template_at(self._output.content, document.start)
         originals, twins = self._originals[template], self._twins[template]
         if len(originals) == len(twins):
-            return next((t for o, t in zip(originals, twins, strict=True) if o.start == document.start), None)
+            return next(
+                (t for o, t in zip(originals, twins, strict=True) if o.start == document.start),
+                None,
+            )
         return next((t for t in twins if _identity(t.read()) == _identity(document.read())), None)
 
     @cached_property
@@ -115,7 +120,9 @@ def _as_written(texts: Texts, file: str, document: Document, path: FieldPath) ->
     """A file that helm printed as it is, such as those in `crds/`."""
     if "{{" in texts[file].content and "/templates/" in file.replace("\\", "/"):
         return None
-    same: Iterator[Document] = (d for d in texts[file].documents if _identity(d.read()) == _identity(document.read()))
+    same: Iterator[Document] = (
+        d for d in texts[file].documents if _identity(d.read()) == _identity(document.read())
+    )
     return next((Written(file, each, path) for each in same), None)
 
 

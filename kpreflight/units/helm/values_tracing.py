@@ -32,7 +32,9 @@ class ValuesTracer:
             layers.insert(0, Values(job.files.get("values.yaml"), Entry(defaults)))
         homes = [(each, each.entry.home) for each in reversed(layers)]
         is_fetched = job.workspace.remotes.copy_holding
-        return [(v, v.data) for v, home in homes if not (isinstance(home, str) and is_fetched(home))]
+        return [
+            (v, v.data) for v, home in homes if not (isinstance(home, str) and is_fetched(home))
+        ]
 
     def behind(
         self,
@@ -61,7 +63,9 @@ class ValuesTracer:
     def _by_content(self, texts: Texts, path: FieldPath, value: Any, on_key: bool) -> list[Excerpt]:
         """The one entry that has the field's value, under the field's own key."""
         for values, data in self._layers:
-            matches = [p for p, item in _entries(data, ()) if item == value and _ends_alike(p, path)]
+            matches = [
+                p for p, item in _entries(data, ()) if item == value and _ends_alike(p, path)
+            ]
             if matches:
                 return [_excerpt(texts, values, matches[0], on_key)] if len(matches) == 1 else []
         return []

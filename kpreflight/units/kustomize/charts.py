@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kpreflight.findings import NotChecked
 from kpreflight.units.data import dig, list_at, mapping_at, text_at
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.source import HelmSource, RemoteChart
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.layout import joined
 from kpreflight.units.sources import Opaque, Source
-from kpreflight.findings import NotChecked
 
 
 def chart_sources(kustomization: Kustomization) -> Iterator[Source]:

@@ -43,7 +43,9 @@ def explain(root: Staged, error: str) -> tuple[Staged, list[Finding]]:
     where = next(_mentioned(place, reason), None) or place.source.entry().excerpt(workspace.texts)
     reason = re.sub(_WRAPPING, "", reason).partition("': must build at directory")[0]
     reason = reason.replace(os.path.join(workspace.top, ""), "").rstrip('"' if outer else "")
-    return culprit, [build_failure(where, f"kustomize cannot build this: {reason}", _help(root, place))]
+    return culprit, [
+        build_failure(where, f"kustomize cannot build this: {reason}", _help(root, place))
+    ]
 
 
 def _help(root: Staged, culprit: Staged) -> str:
@@ -68,7 +70,9 @@ def _unparsable(path: str, text: str, reason: str) -> Iterator[Finding]:
             for problem in document.problems:
                 if problem.earlier and duplicate[1] in document.text[problem.start : problem.end]:
                     where = Excerpt(path, *(document.start + n for n in problem[1:3]))
-                    yield build_failure(where, f"kustomize refuses the repeated key `{duplicate[1]}`")
+                    yield build_failure(
+                        where, f"kustomize refuses the repeated key `{duplicate[1]}`"
+                    )
 
 
 def _mentioned(staged: Staged, reason: str) -> Iterator[Excerpt]:
@@ -78,14 +82,20 @@ def _mentioned(staged: Staged, reason: str) -> Iterator[Excerpt]:
         pattern = rf"(?m)^[ \t-]*({re.escape(unknown[1])}):"
         if key := re.search(pattern, texts[source.file].content):
             yield Excerpt(source.file, *key.span(1))
-    if "missing metadata.name" in reason or "missing kind" in reason or "missing Resource" in reason:
+    if (
+        "missing metadata.name" in reason
+        or "missing kind" in reason
+        or "missing Resource" in reason
+    ):
         yield from _objects(staged, MEMBERS, None)
     if "patch" in reason.lower():
         for kind, name in re.findall(_OBJECT_ID, reason):
             identity = kind, name.rpartition(".")[0]
             yield from _objects(staged, ("patches", "patchesStrategicMerge"), identity)
     for link in sorted(source.links, key=lambda link: -len(link.target)):
-        if re.search(rf"(?<![\w-]){re.escape(os.path.basename(link.target.rstrip('/')))}['\":]", reason):
+        if re.search(
+            rf"(?<![\w-]){re.escape(os.path.basename(link.target.rstrip('/')))}['\":]", reason
+        ):
             yield source.entry(*link.path).excerpt(texts)
     for path, item in source.items(*GENERATORS, "vars"):
         if (name := text_at(item, "name")) and name in reason:
@@ -94,12 +104,24 @@ def _mentioned(staged: Staged, reason: str) -> Iterator[Excerpt]:
     for path, item in source.items("patches", "patchesjson6902"):
         file = staged.members.get((*path, "path"))
         text = texts[file].content if isinstance(file, str) else text_at(item, "patch")
-        mention = pointer[1] if pointer else next(iter(re.findall(_OBJECT_ID, reason)), ("", ""))[1].rpartition(".")[0]
+        mention = (
+            pointer[1]
+            if pointer
+            else next(iter(re.findall(_OBJECT_ID, reason)), ("", ""))[1].rpartition(".")[0]
+        )
         if mention and (start := text.find(mention)) >= 0:
             end = start + len(mention)
             inline = source.entry(*path, "patch")
-            yield Excerpt(file, start, end) if isinstance(file, str) else inline.inner_excerpt(texts, text, start, end)
-    for word, field in (("replacement", "replacements"), ("selected", "replacements"), ("atch", "patches")):
+            yield (
+                Excerpt(file, start, end)
+                if isinstance(file, str)
+                else inline.inner_excerpt(texts, text, start, end)
+            )
+    for word, field in (
+        ("replacement", "replacements"),
+        ("selected", "replacements"),
+        ("atch", "patches"),
+    ):
         if word in reason and field in source.data:
             yield source.entry(field).excerpt(texts)
 

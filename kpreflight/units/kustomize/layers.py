@@ -76,13 +76,17 @@ def patch_layers(staged: Staged, origin: Origin, built: Any, texts: Texts) -> It
         inline = path if isinstance(item, str) else (*path, "patch")
         home = file if isinstance(file, str) else source.entry(*inline)
         is_file = isinstance(home, str)
-        for document in texts[str(home)].documents if is_file else cut(text_at(source.data, *inline)):
+        for document in (
+            texts[str(home)].documents if is_file else cut(text_at(source.data, *inline))
+        ):
             value = document.read()
             layer = Layer((), value, staged, home, document, home_path=inline)
             if isinstance(value, list):
                 yield from _operations(layer, built)
             elif target or _is_for(value, origin):
-                body = {k: v for k, v in mapping_at(value).items() if k not in ("apiVersion", "kind")}
+                body = {
+                    k: v for k, v in mapping_at(value).items() if k not in ("apiVersion", "kind")
+                }
                 metadata = mapping_at(value, "metadata").items()
                 body["metadata"] = {k: v for k, v in metadata if k not in ("name", "namespace")}
                 yield layer._replace(value=body)

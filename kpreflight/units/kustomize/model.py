@@ -151,7 +151,9 @@ class Kustomization:
         if isinstance(target, str):
             return self.workspace.documents(target)
         members = (k.local(each) for k in target.family() for each in k.links)
-        return [d for path in members if isinstance(path, str) for d in self.workspace.documents(path)]
+        return [
+            d for path in members if isinstance(path, str) for d in self.workspace.documents(path)
+        ]
 
     def plugins(self) -> Iterator[tuple[FieldPath, list[Any]]]:
         """The configurations behind each local entry of the plugin fields."""

@@ -48,10 +48,10 @@ class Origins:
     def of(self, value: Any) -> Origin | None:
         kind, name = text_at(value, "kind"), text_at(value, "metadata", "name")
         if kind not in self._by_kind:
-            named = self._by_kind[kind] = defaultdict(list)
+            self._by_kind[kind] = defaultdict(list)
             for origin in self._defined(self._root, (), kind):
                 for each in {origin.names[0], origin.names[-1]}:
-                    named[each].append(origin)
+                    self._by_kind[kind][each].append(origin)
         named = self._by_kind[kind]
         unhashed = re.sub(f"{_HASH}$", "", name)
         candidates = named.get(name) or named.get(unhashed)
@@ -70,13 +70,17 @@ class Origins:
         )
 
     def _defined(self, staged: Staged, outer: tuple[Staged, ...], kind: str) -> Iterator[Origin]:
-        components = [m for p, m in staged.members.items() if p[0] == "components" and isinstance(m, Staged)]
+        components = [
+            m for p, m in staged.members.items() if p[0] == "components" and isinstance(m, Staged)
+        ]
         chain = (*(each for c in components for each in _with_components(c)), staged, *outer)
         for path, member in staged.members.items():
             if path[0] not in MEMBERS:
                 continue
             if isinstance(member, Staged):
-                yield from self._defined(member, (staged, *outer) if member in components else chain, kind)
+                yield from self._defined(
+                    member, (staged, *outer) if member in components else chain, kind
+                )
             else:
                 yield from _objects(chain, member, self._texts[member].documents, kind)
         for chart in staged.charts:
@@ -102,7 +106,9 @@ def _objects(
     for document in documents:
         if kind in document.text and mention.search(document.text):
             value = document.read()
-            items = [(("items", n), item) for n, item in enumerate(list_at(value, "items"))]
+            items: list[tuple[FieldPath, Any]] = [
+                (("items", n), item) for n, item in enumerate(list_at(value, "items"))
+            ]
             for path, each in items or [((), value)]:
                 if dig(each, "kind") == kind:
                     yield Origin(chain, each, home, document, path)

@@ -85,6 +85,12 @@ class KustomizeSource(Source):
             if not (is_component and staged.has_gaps):
                 return Rendered(outcomes=[*findings, unbuilt(self.root)])
         note = NotChecked("that cannot be built from what is here", self.root, "kustomization")
-        bases = (m.source for p, m in staged.members.items() if isinstance(m, Staged) and p[0] in ("resources", "bases"))
+        bases = (
+            m.source
+            for p, m in staged.members.items()
+            if isinstance(m, Staged) and p[0] in ("resources", "bases")
+        )
         local = (base for base in bases if not self._workspace.remotes.copy_holding(base.folder))
-        return Rendered(outcomes=[note], parts=[KustomizeSource(base, is_partial=True) for base in local])
+        return Rendered(
+            outcomes=[note], parts=[KustomizeSource(base, is_partial=True) for base in local]
+        )

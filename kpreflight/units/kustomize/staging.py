@@ -135,7 +135,9 @@ class Staged:
     def _fetched(self, link: Link) -> Kustomization | str:
         remotes, address = self._workspace.remotes, link.target.removeprefix("git::")
         base, _, query = address.partition("?")
-        is_file = re.match(r"(?i)https?://", base) and re.search(r"\.(ya?ml|json)$|/download/", base)
+        is_file = re.match(r"(?i)https?://", base) and re.search(
+            r"\.(ya?ml|json)$|/download/", base
+        )
         if link.field in PLUGINS:
             raise UnavailableError(address, "remote plugin settings are not used")
         if is_file or not link.may_be_folder:
@@ -164,7 +166,9 @@ class Staged:
                 or any(Link(("path",), name).is_remote or os.path.isabs(name) for name in names)
                 or not all(self._workspace.may_read(each, self.source.file) for each in paths)
             ):
-                self._leave_out(path, NotChecked("with a plugin", self.source.file, "kustomization"))
+                self._leave_out(
+                    path, NotChecked("with a plugin", self.source.file, "kustomization")
+                )
             else:
                 contents = {each: self._workspace.read(each) for each in paths}
                 self.files.update({each: c for each, c in contents.items() if c is not None})
@@ -177,8 +181,7 @@ class Staged:
         elif isinstance(target := self.source.local(Link(path, item)), str):
             texts = [self._workspace.text(target)]
         elif all(
-            k.only_lists and not any(link.is_remote for link in k.links)
-            for k in target.family()
+            k.only_lists and not any(link.is_remote for link in k.links) for k in target.family()
         ):
             texts = [self._workspace.text(f) for k in target.family() for f in k.own_files]
         else:
@@ -193,7 +196,9 @@ class Staged:
             rendered = source.render()
             self.notes += rendered.outcomes
             self.has_gaps |= not rendered.complete
-            self.missing_charts += rendered.missing_charts if rendered.streams else [source.chart or ""]
+            self.missing_charts += (
+                rendered.missing_charts if rendered.streams else [source.chart or ""]
+            )
             for stream in rendered.streams:
                 name = f"helm-chart-{index}.rendered"
                 self.files[joined(self.source.folder, name)] = (stream.text or "").encode()
@@ -209,7 +214,9 @@ class Staged:
             file = self.members.get(path) or self.members.get((*path, "path"))
             inline = text_at(item, "patch") or text_at(item)
             for document in cut(self._workspace.text(file) if isinstance(file, str) else inline):
-                kind, name = (text_at(document.read(), *p) for p in (["kind"], ["metadata", "name"]))
+                kind, name = (
+                    text_at(document.read(), *p) for p in (["kind"], ["metadata", "name"])
+                )
                 if kind and name:
                     self._dropped.add(path)
                     target = {"kind": kind, "name": re.escape(name)}
@@ -229,7 +236,9 @@ class Staged:
             made = () if staged is self else staged.source.items(*GENERATORS)
             if any(dig(g, "name") == name and p not in staged._dropped for p, g in made):
                 return True
-            listed = (m for p, m in staged.members.items() if p[0] in MEMBERS and isinstance(m, str))
+            listed = (
+                m for p, m in staged.members.items() if p[0] in MEMBERS and isinstance(m, str)
+            )
             if any(pattern.search(staged.files[path]) for path in listed):
                 return True
         return False

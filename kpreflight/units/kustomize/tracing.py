@@ -53,25 +53,41 @@ class Tracer:
         claims = _claims(history, built, path)
         claim = _best(claims, built, path)
         if not on_key and (setting := _setting(origin, claim, built, path)):
-            first = (self._claimed(texts, origin, claim, False).excerpt, "overridden here") if claim and claim.depth == len(path) else None
-            return Located(self._local(origin, texts, setting.excerpt(texts)), (first,) if first else ())
+            first = (
+                (self._claimed(texts, origin, claim, False).excerpt, "overridden here")
+                if claim and claim.depth == len(path)
+                else None
+            )
+            return Located(
+                self._local(origin, texts, setting.excerpt(texts)), (first,) if first else ()
+            )
         if claim is None or (history.base is None and claim.depth < len(path)):
             return Located(self._local(origin, texts, _generated(origin, path).excerpt(texts)))
         located = self._claimed(texts, origin, claim, on_key)
         is_collection = isinstance(dig(built, *path), dict | list) and len(path) > 2
         others = [c for c in claims if c is not claim and c.depth == len(path) and is_collection]
-        related = ((self._claimed(texts, origin, c, True).excerpt, "merged with this") for c in others)
+        related = (
+            (self._claimed(texts, origin, c, True).excerpt, "merged with this") for c in others
+        )
         return located._replace(related=(*located.related, *related))
 
     def written(self, texts: Texts, document: Document, path: FieldPath) -> Written | None:
         """Only where one local file alone decides the field."""
         history = self._history(document)
-        if history is None or history.base is None or isinstance(history.origin.home, RenderedStream):
+        if (
+            history is None
+            or history.base is None
+            or isinstance(history.origin.home, RenderedStream)
+        ):
             return None
         built = document.read()
         claims = _claims(history, built, path)
         claim = _best(claims, built, path)
-        if claim is None or not isinstance(claim.layer.home, str) or claim.value != dig(built, *path):
+        if (
+            claim is None
+            or not isinstance(claim.layer.home, str)
+            or claim.value != dig(built, *path)
+        ):
             return None
         is_shared = sum(each.depth == len(path) for each in claims) > 1
         is_foreign = self._workspace.remotes.copy_holding(claim.layer.home)
@@ -87,9 +103,15 @@ class Tracer:
             built, texts = document.read(), self._workspace.texts
             history = None
             if origin := self._origins.of(built):
-                patches = [p for each in origin.chain for p in patch_layers(each, origin, built, texts)]
+                patches = [
+                    p for each in origin.chain for p in patch_layers(each, origin, built, texts)
+                ]
                 home = origin.home if isinstance(origin.home, str) else ""
-                base = origin.document and Layer((), origin.value, origin.chain[0], home, origin.document, origin.path)
+                base = None
+                if origin.document:
+                    base = Layer(
+                        (), origin.value, origin.chain[0], home, origin.document, origin.path
+                    )
                 history = History(origin, base, patches)
             self._histories[document] = history
         return self._histories[document]

@@ -49,11 +49,14 @@ def _offers(staged: Staged, name: str) -> bool:
     anywhere = any(each.source.data.get("configurations") for each in staged.family())
     ending = rf"(?<![\w./-]){re.escape(name)}(?![\w./-])"
     listed = {file for path, file in staged.members.items() if path[0] in MEMBERS}
-    for file, content in staged.files.items():
-        if file == staged.source.file:
-            content = repr({**staged.source.data, "images": None}).encode()
+    own = repr({**staged.source.data, "images": None}).encode(errors="replace")
+    for file, content in {**staged.files, staged.source.file: own}.items():
         if name.encode(errors="replace") in content:
-            pattern = ending if anywhere or file not in listed else rf"""image["']?:[\s"'>|&-]+(\w+ )?{ending}"""
+            pattern = (
+                ending
+                if anywhere or file not in listed
+                else rf"""image["']?:[\s"'>|&-]+(\w+ )?{ending}"""
+            )
             if re.search(pattern, content.decode(errors="replace").replace("\\n", "\n")):
                 return True
     for member in staged.members.values():
@@ -73,7 +76,11 @@ def _meant(name: str, root: Staged, output: str) -> str | None:
     for item in entries:
         if dig(item, "name") == name and (new := text_at(item, "newName")) and f" {new}" in output:
             return new if new != name else None
-    overridden = {text_at(i, "newName") or text_at(i, "name") for _, i in root.source.items("images")}
+    overridden = {
+        text_at(i, "newName") or text_at(i, "name") for _, i in root.source.items("images")
+    }
     images = sorted({image_name(found) for found in re.findall(_IMAGE, output)} - overridden)
     last = name.rpartition("/")[2]
-    return next((i for i in images if i.rpartition("/")[2] == last), None) or closest(name, images, 0.93)
+    return next((i for i in images if i.rpartition("/")[2] == last), None) or closest(
+        name, images, 0.93
+    )
