@@ -10,11 +10,11 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from kpreflight import __version__
 from kpreflight.cache import Cache, digest
 from kpreflight.units.programs import Programs
 from kpreflight.units.secrets import blank_secrets, without_values
 
+_FORMAT = 1  # Raise it when what is stored changes, such as the way of blanking.
 # Git is what kustomize would fetch with. The rest keeps helm from plugins and from the cluster.
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "HELM_NO_PLUGINS": "1", "KUBECONFIG": os.devnull}
 
@@ -35,7 +35,7 @@ class Sandbox:
         """Run the command in the copy of `folder`. A failed run's text is never cached."""
         program = os.stat(command[0])
         key = digest(
-            f"{__version__} {program.st_size} {program.st_mtime_ns} {len(command)}",
+            f"{_FORMAT} {program.st_size} {program.st_mtime_ns} {len(command)}",
             *command,
             folder,
             *(path + self._digest(files[path]) for path in sorted(files)),
