@@ -16,8 +16,8 @@ from support.project import workload
 
 FENCE = re.compile(r"(?ms)^```yaml (bad|good|fixed)([^\n]*)\n(.*?)^```$")
 MARKER = re.compile(r"(?m)[ ]*# finding$")
-# These are about files that a page cannot show; test_reading.py and test_engine.py cover them.
-WITHOUT_EXAMPLES = {"input/unreadable", "input/internal-error"}
+# A page cannot show these; the tests of reading, the engine and the units cover them.
+WITHOUT_EXAMPLES = {"input/unreadable", "input/internal-error", "input/missing-renderer"}
 
 
 class Example(NamedTuple):
