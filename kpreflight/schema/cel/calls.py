@@ -1,0 +1,90 @@
+"""The types of function calls. cel-cpp's checker is asked, with a sample of each argument."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from kpreflight.schema.cel.environment import CompileError, environment
+from kpreflight.schema.cel.types import BOOL, STRING, UNKNOWN, Type
+
+_SAMPLES = {
+    "bool": "true",
+    "int": "0",
+    "uint": "0u",
+    "double": "0.0",
+    "string": "''",
+    "bytes": "b''",
+    "duration": "duration('')",
+    "timestamp": "timestamp(0)",
+    "null": "null",
+    "list": "[%s]",
+    "map": "{dyn(0): %s}",
+    "optional": "optional.of(%s)",
+    # No function takes an object, and none takes a type.
+    **dict.fromkeys(("object", "type"), "int"),
+}
+# Methods of an admission policy's `authorizer`, which nothing here evaluates.
+_AUTHORIZER = {
+    **dict.fromkeys(("path", "group", "serviceAccount", "resource", "subresource"), UNKNOWN),
+    **dict.fromkeys(("namespace", "name", "check", "fieldSelector", "labelSelector"), UNKNOWN),
+    "allowed": BOOL,
+    "errored": BOOL,
+    "reason": STRING,
+    "error": STRING,
+}
+# The first Kubernetes minor version that takes these in a new expression.
+_SINCE = {
+    29: "quantity isQuantity optional _?._ _[?_] orValue hasValue",
+    30: "sets strings",
+    31: "ip isIP cidr isCIDR",
+    32: "format.",
+    34: "semver isSemver",
+    35: "lists slice flatten distinct reverse sort @sortByAssociatedKeys",
+}
+SINCE = {name: minor for minor, names in _SINCE.items() for name in names.split()}
+TWO_VARIABLES_SINCE = 33
+
+
+def _sample(type: Type) -> str:
+    sample = _SAMPLES.get(type.kind, "dyn(0)")
+    return sample % _sample(type.inner) if "%" in sample else sample
+
+
+def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
+    if is_method and name in _AUTHORIZER and arguments[0].kind == "unknown":
+        return _AUTHORIZER[name]
+    samples = [_sample(argument) for argument in arguments]
+    symbol = name.strip("_")
+    if is_method:
+        result = _checked(f"({samples[0]}).{name}({', '.join(samples[1:])})")
+    elif symbol.replace(".", "").isidentifier():
+        result = _checked(f"{name}({', '.join(samples)})")
+    else:
+        result = _checked(symbol.join(f"({s})" if s else "" for s in ["", *samples][-2:]))
+    if isinstance(result, Type):
+        return result
+    if "undeclared reference" in result:
+        raise CompileError(f"there is no function `{name}`")
+    raise mismatch(symbol, arguments)
+
+
+def mismatch(symbol: str, arguments: Sequence[Type]) -> CompileError:
+    return CompileError(f"`{symbol}` does not apply to ({', '.join(map(str, arguments))})")
+
+
+@lru_cache(maxsize=4096)
+def _checked(sample: str) -> Type | str:
+    try:
+        return _named(repr(environment().compile(sample).return_type()).lower())
+    except RuntimeError as error:
+        return str(error)
+
+
+def _named(name: str) -> Type:
+    """From cel-cpp's spelling, such as `map<string, list<int>>`."""
+    outer, _, inner = name.removesuffix(">").partition("<")
+    if outer in ("list", "map", "optional_type"):
+        element = _named(inner.partition(", ")[2] if outer == "map" else inner)
+        return Type(outer.removesuffix("_type"), element=element)
+    return Type(outer) if outer in _SAMPLES and outer != "type" else UNKNOWN

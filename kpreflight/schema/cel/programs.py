@@ -1,0 +1,85 @@
+"""An expression that is ready to be evaluated."""
+
+from __future__ import annotations
+
+import marshal
+import re
+from functools import lru_cache
+from typing import Any
+
+from cel_expr_python import cel  # type: ignore[import-untyped]
+
+from kpreflight.schema.cel.checker import Checker, Scope
+from kpreflight.schema.cel.environment import CompileError, UnsupportedError, parse
+from kpreflight.schema.cel.growth import may_grow, stays_small
+
+__all__ = ["EvaluationError", "Program", "UnsupportedError"]
+
+# Errors that the server's CEL raises as well, in our words: cel-cpp's may quote the data.
+_SHARED_ERRORS = {
+    "Key not found": "a field or key that it reads is absent",
+    "Index error": "an index is out of range",
+    "OUT_OF_RANGE|[Cc]onver": "a value cannot be converted",
+    "by zero": "it divides by zero",
+    "dereference": "an optional value is absent",
+    "substring|charAt|index out of": "a position is outside its string",
+    "invalid regular expression": "a regular expression is invalid",
+}
+_parsed = lru_cache(maxsize=4096)(parse)
+
+
+class EvaluationError(Exception):
+    """The expression ends in an error on the API server too."""
+
+
+class Program:
+    def __init__(self, text: str, variables: Scope) -> None:
+        self._expression: cel.Expression | None = None
+        self.variables_read: set[str] = set()
+        try:
+            checked = Checker(text, variables)
+            self.variables_read = checked.variables_read
+            if checked.patches.suffice:
+                self._expression = _parsed(_without_old_self(checked))
+        except (CompileError, UnsupportedError):
+            return
+        self._reads_dyn = checked.reads_dyn
+        self._growing = checked.tree if may_grow(checked.tree) else None
+
+    def evaluate(self, data: dict[str, Any]) -> Any:
+        """Raises `EvaluationError` or `UnsupportedError`."""
+        if self._expression is None:
+            raise UnsupportedError
+        if self._growing and not stays_small(self._growing, len(marshal.dumps(data))):
+            raise UnsupportedError
+        try:
+            result = self._expression.eval(data=data)
+            value = result.value()
+        except (RuntimeError, UnicodeError):  # Such as more than 10,000 steps of a loop.
+            raise UnsupportedError from None
+        if type(value) is str and result.type() == cel.Type.ERROR:
+            raise self._error(value, data)
+        return value
+
+    def _error(self, message: str, data: dict[str, Any]) -> Exception:
+        if "Non-CEL value" in message or ("Duration" in message and _has_micro_sign(data)):
+            return UnsupportedError()
+        if self._reads_dyn and "No matching overloads" in message:
+            return EvaluationError("a value is not of the type that it expects")
+        for pattern, words in _SHARED_ERRORS.items():
+            if re.search(pattern, message):
+                return EvaluationError(words)
+        return UnsupportedError()
+
+
+def _has_micro_sign(data: dict[str, Any]) -> bool:
+    """Go reads it in a duration, and cel-cpp does not."""
+    return bool(re.search("[\u00b5\u03bc]s", repr(data)))
+
+
+def _without_old_self(checked: Checker) -> str:
+    """A new object has no old one, and the bindings take no empty optional as data."""
+    text = checked.patches.applied()
+    if "oldSelf" not in checked.variables_read:
+        return text
+    return f"[optional.none()].map(oldSelf, {text}\n)[0]"

@@ -1,0 +1,1 @@
+"""Custom resources: where their schemas come from, and the API server's verdict on them."""

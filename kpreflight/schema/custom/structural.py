@@ -1,0 +1,177 @@
+"""One walk that does what the API server does to a custom resource: prune, default, validate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kpreflight.findings import ERROR, Field, Finding, Label
+from kpreflight.kube.node import Node
+from kpreflight.kube.resource import Resource
+from kpreflight.schema.custom import explain
+from kpreflight.schema.custom.constraints import constraints_of
+from kpreflight.schema.custom.spec import IDENTITY, LIST_KEYS, LIST_TYPE, Spec
+from kpreflight.source.paths import FieldPath
+
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+    "int-or-string": (int, str),
+}
+_INT64 = range(-(2**63), 2**63)
+# Under `additionalProperties: true` the server keeps scalars, and no field of a mapping.
+_FIELDLESS = Spec({"x-kubernetes-preserve-unknown-fields": True, "nullable": True})
+_FIELDLESS.keeps_unknown = False
+_FIELDLESS.items = _FIELDLESS
+
+# A value that has CEL rules.
+Site = tuple[Spec, Any, FieldPath]
+
+
+class Walk:
+    def __init__(self, resource: Resource, top: Spec, minor: int) -> None:
+        """`top` describes the value at the start of the paths."""
+        self.resource, self.top, self.minor = resource, top, minor
+        self.findings: list[Finding] = []
+        self.sites: list[Site] = []
+        self.meant: set[FieldPath] = set()  # Fields that are there under a wrong name.
+
+    def value(self, spec: Spec, value: Any, path: FieldPath) -> Any:
+        """The value as the server would store it. The given one stays as it is."""
+        resource, kind = self.resource, type(value)
+        if resource.unknown and resource.is_unknown(path):
+            return value
+        if spec.type and (
+            kind not in _PYTHON_TYPES[spec.type] or (kind is int and value not in _INT64)
+        ):
+            if not self._is_excused(spec, value):
+                self.findings.append(explain.mistyped(Node(value, path, resource), spec.type))
+                return value
+            if value is not None:
+                return value
+        if kind is dict:
+            value = self.mapping(spec, value, path)
+        elif kind is list:
+            value = self._list(spec, value, path)
+        self.constrain(spec, value, path)
+        return value
+
+    def _is_excused(self, spec: Spec, value: Any) -> bool:
+        if type(value) is list and spec.type == "string" and "format" in spec.raw:
+            from kpreflight.schema.custom.formats import format_test
+
+            # A gap in the server's validator, but an error must mean that it refuses.
+            return format_test(spec.raw["format"], self.minor) is not None
+        return spec.nullable if value is None else type(value) is int and spec.type == "number"
+
+    def mapping(self, spec: Spec, value: dict[str, Any], path: FieldPath) -> dict[str, Any]:
+        stored = {}
+        for name, given in (spec.defaults | value if spec.defaults else value).items():
+            item, here = given, (*path, name)
+            field = spec.fields.get(name) or spec.child(name)
+            if spec.is_resource and name in IDENTITY:
+                stored[name] = self._identity(field, item, here)
+                continue
+            if field is None and not (field := self._undeclared(spec, here)):
+                stored[name] = item
+                continue
+            if item is None and not field.nullable and not field.is_nested:
+                item = field.default
+                if item is None:
+                    continue
+            stored[name] = self.value(field, item, here)
+        if spec.is_resource and not spec.is_root:
+            from kpreflight.schema.custom.embedded import embedded_faults
+
+            self.findings += embedded_faults(Node(stored, path, self.resource), self.minor)
+        return stored
+
+    def _identity(self, field: Spec | None, value: Any, path: FieldPath) -> Any:
+        """Every resource has these fields, so its schema can only narrow them."""
+        if field and value is not None:
+            if "identity" not in field.memo:
+                field.memo["identity"] = Spec(field.raw, is_nested=True)
+            self.value(field.memo["identity"], value, path)
+        return value
+
+    def _undeclared(self, spec: Spec, path: FieldPath) -> Spec | None:
+        additional = spec.raw.get("additionalProperties")
+        if additional:
+            return _FIELDLESS
+        if additional is False or not spec.keeps_unknown:
+            finding, meant = explain.unknown(self.resource.at(*path), self.top)
+            self.findings.append(finding)
+            self.meant.add(meant or path)
+        return None
+
+    def _list(self, spec: Spec, value: list[Any], path: FieldPath) -> list[Any]:
+        items = spec.items
+        if items is None:
+            return value
+        for_null = None if items.nullable else items.default
+        stored = [
+            self.value(items, for_null if item is None else item, (*path, index))
+            for index, item in enumerate(value)
+        ]
+        if len(stored) > 1 and spec.raw.get(LIST_TYPE) in ("set", "map"):
+            self._require_unique(spec.raw.get(LIST_KEYS), stored, path)
+        return stored
+
+    def _require_unique(self, keys: list[str] | None, items: list[Any], path: FieldPath) -> None:
+        import json
+
+        resource = self.resource
+        seen: dict[str, int] = {}
+        for index, item in enumerate(items):
+            if resource.is_unknown((*path, index)) or (keys and type(item) is not dict):
+                continue
+            identity = json.dumps([item.get(key) for key in keys] if keys else item, sort_keys=True)
+            first = seen.setdefault(identity, index)
+            if first != index:
+                earlier = Label(Field(resource, (*path, first)), "first here")
+                where = Field(resource, (*path, index))
+                message, rule = explain.repeated(path, keys, item), "schema/duplicate-item"
+                self.findings.append(
+                    Finding(where, message, related=[earlier], rule=rule, severity=ERROR)
+                )
+
+    def constrain(self, spec: Spec, value: Any, path: FieldPath) -> None:
+        """Judge a value as a whole, once its parts have been walked."""
+        resource = self.resource
+        if type(value) is dict:
+            for name in spec.raw.get("required", ()):
+                if name not in value and not self._is_accounted_for((*path, name)):
+                    self.findings.append(explain.missing(Field(resource, (*path, name))))
+        if resource.unknown and resource.holds_unknown(path):
+            return
+        for constraint in constraints_of(spec, self.minor):
+            if (fault := constraint(value)) is not None:
+                self.findings.append(explain.refused(Node(value, path, resource), fault, spec))
+                return
+        if value is None:
+            return
+        for name, branches in spec.junctors:
+            self._combine(name, branches, value, path)
+        if spec.rules and not spec.is_nested:
+            self.sites.append((spec, value, path))
+
+    def _is_accounted_for(self, path: FieldPath) -> bool:
+        return path in self.meant or self.resource.is_unknown(path)
+
+    def _combine(self, name: str, branches: list[Spec], value: Any, path: FieldPath) -> None:
+        faults = []
+        for branch in branches:
+            walk = Walk(self.resource, self.top, self.minor)
+            walk.value(branch, value, path)
+            if name == "anyOf" and not walk.findings:
+                return
+            faults.append(walk.findings)
+        fitting = faults.count([])
+        if name == "allOf":
+            self.findings += [finding for found in faults for finding in found]
+        elif fitting != (name != "not") and not any(m[: len(path)] == path for m in self.meant):
+            where = Field(self.resource, path)
+            self.findings.append(explain.unmatched(where, name, branches, faults))

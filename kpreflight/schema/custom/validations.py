@@ -1,0 +1,76 @@
+"""Runs the `x-kubernetes-validations` rules of a schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from kpreflight.findings import Field, Finding, NotChecked, Outcome
+from kpreflight.kube.resource import Resource
+from kpreflight.schema.cel.programs import EvaluationError, Program, UnsupportedError
+from kpreflight.schema.cel.schema_types import type_of, view
+from kpreflight.schema.cel.types import Type, optional_of
+from kpreflight.schema.custom.explain import refusal, subject
+from kpreflight.schema.custom.spec import Schema, Spec
+from kpreflight.schema.custom.structural import Site
+from kpreflight.source.paths import FieldPath
+from kpreflight.wording import quoted
+
+RULE = "schema/cel"
+
+
+def variables_of(spec: Spec, rule: Schema) -> dict[str, Type] | None:
+    """None when CEL has no type for the value."""
+    own = type_of(spec)
+    if own is None:
+        return None
+    return {"self": own, "oldSelf": optional_of(own) if rule.get("optionalOldSelf") else own}
+
+
+def _program(spec: Spec, rule: Schema, key: str) -> Program:
+    memo_key = id(rule), key
+    if memo_key not in spec.memo:
+        spec.memo[memo_key] = Program(str(rule.get(key)), variables_of(spec, rule) or {})
+    program: Program = spec.memo[memo_key]
+    return program
+
+
+def run_validations(resource: Resource, sites: list[Site]) -> Iterator[Outcome]:
+    views: dict[int, Any] = {}
+    has_gap = False
+    for spec, value, path in sites:
+        data = {"self": view(spec, value, views)}
+        for rule in spec.rules:
+            program = _program(spec, rule, "rule")
+            # A rule about a change does not run when the object is created.
+            if "oldSelf" in program.variables_read and not rule.get("optionalOldSelf"):
+                continue
+            try:
+                if program.evaluate(data) is False:
+                    yield _broken(Field(resource, path), spec, rule, data)
+            except EvaluationError as error:
+                finding = _broken(Field(resource, path), spec, rule, data)
+                finding.help = f"the CRD's rule fails with an error here: {error}"
+                yield finding
+            except UnsupportedError:
+                has_gap = True
+    if has_gap:
+        yield NotChecked("with a CEL rule that could not be evaluated", resource.gk)
+
+
+def _broken(where: Field, spec: Spec, rule: Schema, data: dict[str, Any]) -> Finding:
+    words = _computed_message(spec, rule, data) or " ".join(str(rule.get("message") or "").split())
+    source = quoted(" ".join(str(rule["rule"]).split()))
+    inner = spec.resolve(str(rule.get("fieldPath")))
+    path: FieldPath = where.path + (inner[0] if inner else ())
+    message = f"{subject(path)}: {words}" if words else f"{subject(path)} must satisfy {source}"
+    return refusal(Field(where.resource, path), message, RULE)
+
+
+def _computed_message(spec: Spec, rule: Schema, data: dict[str, Any]) -> str:
+    if not rule.get("messageExpression"):
+        return ""
+    try:
+        return " ".join(str(_program(spec, rule, "messageExpression").evaluate(data)).split())[:500]
+    except (EvaluationError, UnsupportedError):
+        return ""
