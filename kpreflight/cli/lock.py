@@ -36,9 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     lock = Lock(path, files)
     old = {image: facts for image in lock.entries if (facts := lock.get(image))}
     world, assembly = survey(paths, Loader(settings, files))
-    # `--check` must not vouch for the entries with the entries themselves.
-    known = () if arguments.check or not settings.cache else old.values()
-    found = look_up(Inventory(world, files).to_ask, known, settings.cache)
+    # The entries cannot vouch for themselves, so only the cache spares requests here.
+    found = look_up(Inventory(world, files).to_ask, (), settings.cache)
     answers = {str(reference): answer for reference, answer in found.items()}
     fresh = {image: each for image, each in answers.items() if isinstance(each, ImageFacts)}
 

@@ -5,32 +5,28 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-MASK = "***"
-_SECRET_NAME = (
-    r"(?:pass(?:word|wd)?|secret|token|credentials?|auth|(?:api|access|private)[-_.]?key)"
-)
+from kpreflight.kube import credentials
+
+_MASK = "***"
 _LONGEST_ITEM, _MOST_ITEMS = 60, 8
 
 
 def masked(argv: Iterable[str]) -> list[str]:
-    """Hides a URL's password, and what follows a name such as `--password` or `TOKEN=`."""
+    """Hides a credential in an item, and the item after a flag such as `--password`."""
     words, follows_name = [], False
     for word in argv:
-        safe = re.sub(r"(://[^/:@\s]*:)[^/@\s]+@", rf"\1{MASK}@", word)
-        value = r"""(?:"[^"]*"|'[^']*'|\S+)"""
-        safe = re.sub(
-            rf"(?i)({_SECRET_NAME}[=:\s]\s*(?:bearer |basic )?){value}", rf"\1{MASK}", safe
-        )
-        safe = re.sub(r"(?i)\b(bearer )\S+", rf"\1{MASK}", safe)
-        words.append(MASK if follows_name and not word.startswith("-") else safe)
-        follows_name = bool(re.fullmatch(rf"(?i)-[\w.-]*{_SECRET_NAME}", word))
+        hidden = credentials.masked(word, credentials.credential_spans(word))
+        is_value = follows_name and not word.startswith(("-", "$"))
+        words.append(_MASK if is_value else re.sub(r"\*{4,}", _MASK, hidden))
+        follows_name = bool(re.fullmatch(r"-[\w.-]+", word)) and credentials.names_credential(word)
     return words
 
 
 def shown(argv: Sequence[str], around: int = 0) -> str:
     """`[a, 'b c']`, cut down to the items near the one at `around`."""
     first = max(0, min(around - _MOST_ITEMS // 2, len(argv) - _MOST_ITEMS))
-    words = [_item(word) for word in masked(argv)[first : first + _MOST_ITEMS]]
+    start = max(first - 1, 0)  # The item before says whether the first is a credential.
+    words = [_item(word) for word in masked(argv[start : first + _MOST_ITEMS])[first - start :]]
     more = len(argv) > first + _MOST_ITEMS
     return f"[{', '.join(['...'] * (first > 0) + words + ['...'] * more)}]"
 

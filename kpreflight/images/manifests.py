@@ -149,7 +149,9 @@ def _tags(registry: Registry, repository: str) -> list[str] | None:
         link = re.match(r'\s*<([^>]*)>\s*;\s*rel="?next', reply.headers.get("link", ""))
         if link is None:
             break
-        reply = registry.ask(repository, parse_url(link[1], reply.url))
+        if (url := parse_url(link[1], reply.url)).netloc != reply.url.netloc:
+            break
+        reply = registry.ask(repository, url)
         tags += _strings(json_object(reply.body), "tags")
     return tags
 

@@ -17,7 +17,7 @@ from kpreflight.wording import closest, listed, quoted
 _NAMESPACE = "core/Namespace"
 _PREFIX = "pod-security.kubernetes.io/"
 _ENFORCE = f"{_PREFIX}enforce"
-_MODES = ("enforce", "audit", "warn")
+_MODES = (_ENFORCE, f"{_PREFIX}audit", f"{_PREFIX}warn")
 _LEVELS = ("privileged", "baseline", "restricted")
 _VERSION = r"latest|v1\.(0|[1-9][0-9]{0,8})"
 _MANAGED_LABELS = ("spec", "syncPolicy", "managedNamespaceMetadata", "labels")
@@ -36,17 +36,11 @@ class Policy(NamedTuple):
 
 @rule("nonroot/pod-security-label", ERROR, _NAMESPACE)
 def pod_security_label(namespace: Node) -> Iterator[Finding]:
-    keys = [_PREFIX + mode + suffix for mode in _MODES for suffix in ("", "-version")]
     refused = "the API server refuses the Namespace"
     for key, label in namespace.at("metadata", "labels").items():
-        if not key.startswith(_PREFIX) or not label.known:
+        if key.removesuffix("-version") not in _MODES or not label.known:
             continue
-        if key not in keys:
-            guess = closest(key, keys)
-            fix = Fix.unsafe(f"rename to `{guess}`", Edit.rename(label, guess)) if guess else None
-            message = f"Pod Security has no label `{key}`: {refused}"
-            yield Finding(label, message, on_key=True, fix=fix)
-        elif key.endswith("-version"):
+        if key.endswith("-version"):
             if not re.fullmatch(_VERSION, label.raw):
                 message = f"{quoted(label.raw)} is not a Pod Security version: {refused}"
                 yield Finding(label, message, help="write 'latest', or a version such as 'v1.34'")
