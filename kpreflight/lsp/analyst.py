@@ -16,6 +16,7 @@ from kpreflight.engine.fixing import fix
 from kpreflight.engine.results import Diagnostic, Gap, Place, Report
 from kpreflight.engine.run import analyse
 from kpreflight.errors import UsageError
+from kpreflight.images.facts import ImageFacts
 from kpreflight.lsp.navigation import Navigator, Spot
 from kpreflight.lsp.offers import Offer, Surroundings, Wanted
 from kpreflight.lsp.own_findings import Context, Role
@@ -86,7 +87,7 @@ class Analyst:
     ) -> list[Offer]:
         return Surroundings(_of(project, self._rendered), file).pod_ports(selector, namespace)
 
-    def image_facts(self, project: str, reference: str) -> Any:
+    def image_facts(self, project: str, reference: str) -> ImageFacts | None:
         return _of(project, self._rendered).world.images.get(reference)
 
     def custom_kinds(self, project: str) -> list[tuple[str, str]]:

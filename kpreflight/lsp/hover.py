@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kpreflight.engine.results import Diagnostic
+from kpreflight.images.facts import describe
 from kpreflight.lsp.analyst import Analyst
 from kpreflight.lsp.cursor import Cursor
 from kpreflight.lsp.questions import Questions
@@ -49,7 +50,7 @@ async def field_at(cursor: Cursor, questions: Questions) -> str | None:
 
 
 async def image_at(cursor: Cursor, questions: Questions) -> str | None:
-    if cursor.path[-1] != "image" or not (reference := cursor.node.text):
+    if "image" not in cursor.path[-2:] or not (reference := cursor.node.text):
         return None
     facts = await questions.ask(Analyst.image_facts, reference)
-    return facts and str(facts)
+    return facts and "\n".join(f"- {name}: {literal(value)}" for name, value in describe(facts))

@@ -1,3 +1,5 @@
+import json
+
 from support.project import workload
 from support.shop import TOO_MUCH
 
@@ -29,3 +31,15 @@ async def test_a_kind_without_a_schema_says_so(editor):
     assert "its fields are not checked" in await editor.hover("widget.yaml", text)
     await editor.settled("widget.yaml")
     assert any("without a schema" in log.message for log in editor.client.log_messages)
+
+
+async def test_an_image_shows_its_locked_facts_as_they_change(editor, project):
+    text = workload("securityContext: {runAsNonRoot: true, runAsGroup: 1}\n")
+    editor.type("web.yaml", text)
+    for user, codes in (("[root](x)", ["nonroot/unverifiable-user"]), ("1000", [])):
+        lock = {"version": 1, "images": {"registry.example.com/web:1.0.0": {"user": user}}}
+        project.write({"kpreflight.lock": json.dumps(lock)})
+        editor.saw_on_disk("kpreflight.lock")
+        assert await editor.codes("web.yaml") == codes
+        facts = await editor.hover("web.yaml", text.replace("web:1", "web‸:1"))
+        assert "- user: " + user.replace("[root]", r"\[root\]") in facts
