@@ -6,6 +6,7 @@ import json
 from functools import cache
 from typing import Any
 
+from kpreflight.schema.gates import dropped_fields
 from kpreflight.schema.versions import definitions_path
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
@@ -26,7 +27,7 @@ _FORMS = {"array": "list", "object": "map", "integer": "int64"}
 class Shape:
     """What the API server decodes a value into."""
 
-    __slots__ = ("_api", "fields", "form", "name", "plain", "schema", "subjects")
+    __slots__ = ("_api", "discarded", "fields", "form", "name", "plain", "schema", "subjects")
 
     def __init__(self, api: Api, schema: dict[str, Any], name: str = "") -> None:
         self._api, self.schema = api, schema
@@ -38,6 +39,10 @@ class Shape:
             if name
             else ()
         )
+        # Fields that the server decodes and then throws away.
+        self.discarded = dropped_fields(self.subjects[0], api.minor) if self.subjects else []
+        if "x-kubernetes-group-version-kind" in schema:
+            self.discarded.append("status")
         self.form = _form(schema, self.name)
         # A value of this Python type needs no closer look.
         self.plain = {"string": str, "boolean": bool, "int-or-string": str}.get(self.form)

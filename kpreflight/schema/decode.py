@@ -51,13 +51,13 @@ class _Walk:
                 pass
             elif item is None:
                 self.dropped.append((value, name))
-            elif path or name != "status":
+            elif name not in shape.discarded:
                 if not self.fits(field, item, path + (name,)):  # noqa: RUF005
                     self.dropped.append((value, name))
             else:
-                # The server decodes a status and then discards it, so no rule looks at it.
+                # Its types must be right, but no rule looks at it.
                 visited = len(self.visits)
-                if not self.fits(field, item, (name,)):
+                if not self.fits(field, item, (*path, name)):
                     self.dropped.append((value, name))
                 del self.visits[visited:]
 

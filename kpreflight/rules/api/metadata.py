@@ -1,0 +1,180 @@
+"""The metadata of every object, built in or custom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from kpreflight.findings import Finding
+from kpreflight.kube import names
+from kpreflight.kube.kinds import CLUSTER_SCOPED
+from kpreflight.kube.node import Node
+from kpreflight.rules.api.constraints import (
+    LABEL,
+    NAME,
+    TOO_LARGE,
+    Constraint,
+    code,
+    each,
+    first,
+    mapping,
+    refused,
+    since,
+    value,
+    where,
+)
+from kpreflight.rules.api.formats import (
+    DNS_LABEL,
+    LABELS,
+    PATH_SEGMENT,
+    QUALIFIED,
+    SERVICE_NAME,
+    SUBDOMAIN,
+    byte_count,
+)
+from kpreflight.rules.api.tables import conflict, declare, fields, missing, required
+from kpreflight.rules.registry import EVERY_OBJECT
+from kpreflight.schema.builtin import api_of
+
+_ANNOTATION_BYTES = 256 * 1024
+# Reviews are not stored, and the server makes up a name for a LimitRange.
+_NAMELESS = ("AccessReview", "RulesReview", "SubjectReview", "TokenReview", "LimitRange")
+_STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
+
+
+def _shorter_than(limit: int, reason: str) -> Constraint:
+    problem = f"must have at most {limit} characters, as {reason}"
+    return value(lambda name: problem if len(name) > limit else None, NAME)
+
+
+# Where a kind's name is not just a DNS subdomain.
+_NAMES = {
+    "core/Namespace": DNS_LABEL,
+    "core/Service": SERVICE_NAME,
+    "apps/StatefulSet": first(SUBDOMAIN, since(27, DNS_LABEL)),
+    "batch/CronJob": first(SUBDOMAIN, _shorter_than(52, "the names of its Jobs add 11")),
+    "batch/Job": first(
+        SUBDOMAIN,
+        where(
+            lambda name: not name.resource.at("spec", "manualSelector").value,
+            _shorter_than(63, "it becomes a label of its pods"),
+        ),
+    ),
+    **dict.fromkeys(
+        (
+            *("rbac.authorization.k8s.io/Role", "rbac.authorization.k8s.io/RoleBinding"),
+            *("rbac.authorization.k8s.io/ClusterRole", "policy/PodDisruptionBudget"),
+            *("rbac.authorization.k8s.io/ClusterRoleBinding", "apiregistration.k8s.io/APIService"),
+            *("certificates.k8s.io/CertificateSigningRequest", "networking.k8s.io/IPAddress"),
+            *("certificates.k8s.io/ClusterTrustBundle", "core/Event", "storage.k8s.io/CSIDriver"),
+        ),
+        PATH_SEGMENT,
+    ),
+}
+
+
+def _is_built_in(node: Node) -> bool:
+    resource = node.resource
+    return (resource.api_version, resource.kind) in api_of(resource.settings.minor).kinds
+
+
+def _name_format(node: Node) -> Constraint:
+    resource = node.resource
+    if resource.gk in _NAMES:
+        return _NAMES[resource.gk]
+    # OpenShift serves its kinds from servers of its own, with looser names such as `ruby:2.7`.
+    return PATH_SEGMENT if resource.group.endswith(".openshift.io") else SUBDOMAIN
+
+
+def _is_namespaced(node: Node) -> bool:
+    """The server ignores the namespace of other kinds. For custom ones, go by the name."""
+    kind = node.resource.kind
+    is_global = kind.startswith("Cluster") or kind.endswith("Class")
+    return not is_global and node.resource.gk not in CLUSTER_SCOPED
+
+
+def _generate_name(prefix: Node) -> Iterator[Finding]:
+    text = prefix.raw
+    name_format = SUBDOMAIN if prefix.resource.group == "batch" else _name_format(prefix)
+    is_open_ended = name_format is PATH_SEGMENT or (len(text) > 1 and text.endswith("-"))
+    sample = text[:-1] + "x" if is_open_ended and text[-1] in "-." else text
+    for finding in name_format.findings(Node(sample, prefix.path, prefix.resource)):
+        finding.message = finding.message.replace(sample, text, 1)
+        yield finding
+
+
+def _annotation_size(annotations: Node) -> Iterator[Finding]:
+    size = byte_count(annotations.mapping) + byte_count(annotations.mapping.values())
+    if size > _ANNOTATION_BYTES:
+        message = f"annotations must have at most {_ANNOTATION_BYTES} bytes in all, not {size}"
+        yield Finding(annotations, message, rule=TOO_LARGE, on_key=True)
+
+
+def _is_small(annotations: dict[str, str]) -> bool:
+    return sum(map(len, annotations.values())) + 320 * len(annotations) < _ANNOTATION_BYTES // 4
+
+
+def _owners(owners: Node) -> Iterator[Finding]:
+    controllers = [owner["controller"] for owner in owners if owner.get("controller")]
+    for extra in controllers[1:]:
+        if extra.parent.value != controllers[0].parent.value:
+            yield conflict(extra, "must be true for only one owner", controllers[0])
+    for owner in owners:
+        api_version = owner.get("apiVersion", "v1")
+        if api_version.count("/") > 1 or api_version.endswith("/"):
+            yield refused(owner["apiVersion"], "must be a version, or a group and a version")
+        elif (api_version, owner.get("kind")) == ("v1", "Event"):
+            yield refused(owner["kind"], "cannot be an owner")
+
+
+def _deletion_policies(finalizers: Node) -> Iterator[Finding]:
+    if {"orphan", "foregroundDeletion"} <= set(finalizers.value):
+        yield conflict(finalizers, "must not hold both 'orphan' and 'foregroundDeletion'")
+
+
+def _prefixed(finalizer: str) -> str | None:
+    is_valid = "/" in finalizer or finalizer in _STANDARD_FINALIZERS
+    return None if is_valid else "needs a domain, as in 'example.com/name'"
+
+
+def _checks_finalizer_domains(node: Node) -> bool:
+    return _is_built_in(node) and node.resource.gk not in _ANY_FINALIZER
+
+
+_ANY_FINALIZER = (
+    *("apiextensions.k8s.io/CustomResourceDefinition", "apiregistration.k8s.io/APIService"),
+    *("policy/PodDisruptionBudget", "core/Event", "node.k8s.io/RuntimeClass"),
+    "storage.k8s.io/CSIDriver",
+)
+FINALIZER = first(QUALIFIED, value(_prefixed, NAME))
+ANNOTATIONS = first(
+    mapping(value(lambda key: names.qualified_name(key.lower()), LABEL)),
+    Constraint(_is_small, _annotation_size),
+)
+# What the server checks of the metadata in a template.
+TEMPLATE_METADATA = fields(labels=LABELS, annotations=ANNOTATIONS)
+_METADATA = fields(
+    labels=LABELS,
+    annotations=ANNOTATIONS,
+    namespace=where(_is_namespaced, DNS_LABEL),
+    generateName=code(_generate_name),
+    ownerReferences=first(each(required("apiVersion kind name uid")), code(_owners)),
+    finalizers=first(
+        each(QUALIFIED), where(_checks_finalizer_domains, each(FINALIZER)), code(_deletion_policies)
+    ),
+)
+
+
+def object_metadata(root: Node) -> list[Finding]:
+    metadata = root["metadata"]
+    raw: dict[str, Any] = metadata.raw if type(metadata.raw) is dict else {}
+    found = list(_METADATA.explain(metadata)) if raw else []
+    if name := raw.get("name"):
+        if not (name_format := _name_format(root)).holds(name):
+            found += name_format.findings(metadata["name"])
+    elif not raw.get("generateName") and not root.resource.kind.endswith(_NAMELESS):
+        found.append(missing(metadata["name"]))
+    return found
+
+
+declare(EVERY_OBJECT, object_metadata)
