@@ -214,3 +214,20 @@ def test_python_interface(project):
     assert not kpreflight.check(ignore=["schema"]).fails()
     with pytest.raises(kpreflight.UsageError, match="no such file"):
         kpreflight.check("absent.yaml")
+
+
+def test_a_template_costs_only_its_templated_documents(project):
+    template = CONFIG_MAP.replace("web", "{{ name }}") + "---\n" + MISTYPED
+    report = project.write({"a.yaml": template, "roles/templates/b.yaml": template}).report()
+    found = [(f["rule"], f["path"]) for f in report["findings"]]
+    assert found == [
+        ("input/template", "a.yaml"),
+        ("schema/type", "a.yaml"),
+        ("schema/type", "roles/templates/b.yaml"),
+    ]
+    assert [gap["count"] for gap in report["summary"]["not_checked"]] == [2]
+
+
+def test_a_format_without_api_versions_is_not_kubernetes(project):
+    text = "---\n".join(f"kind: Policy\nmetadata: {{name: p{i}}}\nspec: {{}}\n" for i in range(3))
+    assert project.write({"gateway.yaml": text}).findings() == []

@@ -66,9 +66,7 @@ class Loader:
         store = DocumentStore(self.settings, list(zip(jobs, cuts, strict=True)))
         store.fill(map_in_workers(self._check_document, store.unchecked, self.settings.jobs))
         return [
-            combine(job, text, documents, store.take(job, documents))
-            if isinstance(text, str)
-            else text
+            combine(job, documents, store.take(job, documents)) if isinstance(text, str) else text
             for job, text, documents in zip(jobs, texts, cuts, strict=True)
         ]
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, NamedTuple
 
 from kpreflight.engine import recognise
 from kpreflight.engine.objects import ObjectChecker
-from kpreflight.findings import NotChecked, Outcome
+from kpreflight.findings import Outcome
 from kpreflight.kube.resource import Resource
 from kpreflight.source.documents import Document, cut
 from kpreflight.source.files import decode, read_bytes
@@ -52,7 +51,7 @@ class Reader:
 
     def read_text(self, job: Job, text: str) -> Result:
         documents = pieces(text)
-        return combine(job, text, documents, [self.check_document(d, job) for d in documents])
+        return combine(job, documents, [self.check_document(d, job) for d in documents])
 
     def check_document(self, document: Document, job: Job) -> Checked:
         value = document.read()
@@ -101,22 +100,36 @@ def pieces(text: str) -> list[Document]:
     ]
 
 
-def combine(job: Job, text: str, documents: list[Document], checked: list[Checked]) -> Result:
+def combine(job: Job, documents: list[Document], checked: list[Checked]) -> Result:
     result = Result([], [], [])
-    if not (job.strict or any(each.is_manifest for each in checked)):
+    if not (job.strict or _holds_manifests(checked)):
         return result
-    for document, (resources, outcomes, problems, _, lacks_identity) in zip(
-        documents, checked, strict=True
-    ):
+    pairs = list(zip(documents, checked, strict=True))
+    if not job.strict and any(each.problems for each in checked):
+        from kpreflight.engine.templates import template_in
+
+        if template := template_in(job.path, [(d, each.problems) for d, each in pairs]):
+            result = Result([], [template.note], template.problems)
+            pairs = [pair for pair in pairs if pair[0] in template.literal_documents]
+    for document, (resources, outcomes, problems, _, lacks_identity) in pairs:
         for resource in resources:
             resource.start, resource.end = document.start, document.end
         result.resources.extend(resources)
         result.outcomes.extend(outcomes)
         if lacks_identity:
-            problems = [recognise.missing_identity(document, document.read())]  # noqa: PLW2901
-        if problems:
+            missing = recognise.missing_identity(document, document.read())
+            result.problems.append(_shifted(missing, document.start))
+        elif problems:
             result.problems.extend(_shifted(problem, document.start) for problem in problems)
-    return result if job.strict or not result.problems else _as_template(job, text, result)
+    return result
+
+
+def _holds_manifests(checked: list[Checked]) -> bool:
+    manifests = [each for each in checked if each.is_manifest]
+    # One object loses its `apiVersion`. When many have none, this is some other tool's format.
+    return len(manifests) > 0 and (
+        len(manifests) < 3 or not all(m.lacks_identity for m in manifests)
+    )
 
 
 def _as_companion(job: Job, value: Any) -> Any:
@@ -145,18 +158,3 @@ def _unreadable(message: str) -> Result:
 def _shifted(problem: Problem, by: int) -> Problem:
     earlier = problem.earlier and (problem.earlier[0] + by, problem.earlier[1] + by)
     return problem._replace(start=problem.start + by, end=problem.end + by, earlier=earlier)
-
-
-def _as_template(job: Job, text: str, result: Result) -> Result:
-    """A file that fails to parse at `{{` or `{%` is some tool's template, and says so once."""
-    for problem in result.problems:
-        if problem.rule == "yaml/syntax":
-            line_start = text.rfind("\n", 0, problem.start) + 1
-            nearby = text.rfind("\n", 0, max(line_start - 1, 0)) + 1
-            if tag := re.compile(r"\{[{%]").search(text, nearby, problem.end + 200):
-                message = "this is a template, but no chart owns it; as it stands it cannot apply"
-                advice = "quote text that holds `{{`, or exclude the file and check its output"
-                found = Problem("input/template", *tag.span(), message, advice, False)
-                note = NotChecked("with template syntax outside a chart", job.path, "file")
-                return Result([], [note], [found])
-    return result

@@ -20,7 +20,7 @@ _TOOL_GROUPS = frozenset(
         *("clusterctl.cluster.x-k8s.io", "k0sctl.k0sproject.io", "test.gatekeeper.sh"),
     }
 )
-_TOOL_KINDS = frozenset({"Config", "Kustomization", "Component"})
+_TOOL_KINDS = frozenset({"Config", "Kustomization", "Component", "Policy"})
 _API_VERSION = r"([a-z0-9.-]+/)?v\d+((alpha|beta)\d+)?"
 _TOP_LEVEL = r"""(?m)^(?:\ufeff|[ \t]{0,4}|\{.*)["']?%s["']?[ \t]*:"""
 

@@ -25,6 +25,7 @@ from kpreflight.source.paths import FieldPath
 
 # With more objects of one kind in a namespace, likeness of names is chance.
 _MOST_CANDIDATES = 200
+_ONE_APP = 30  # A folder of more loose objects is a collection of unrelated things.
 _NAME = ("metadata", "name")
 # Custom kinds that describe traffic, policy or secrets. Any other may be an operator's order.
 _PASSIVE_GROUPS = (
@@ -103,6 +104,7 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
         # Services and workloads are useful with nothing referring to them, and a Secret is
         # often made by hand. Of other kinds, a lone unused object is there for this reference.
         is_lone = len(candidates) == 1 and gk.startswith("core/") and gk not in (SECRET, SERVICE)
+        is_lone = is_lone and (not scope.cluster.is_loose or len(scope.unit.resources) < _ONE_APP)
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
             if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
                 continue

@@ -101,9 +101,15 @@ class Scope(Index):
         elif folders := self.cluster.below(gk, name):
             for folder in ancestors(self.unit.root):
                 if found := _within(folders.get(folder, ()), namespace):
-                    break
+                    # A stray file may as well belong with an overlay or a chart.
+                    rendered = self.world.derived(_rendered).named(gk, name)
+                    return found + _within(rendered, namespace)
         state = self.world.state
         return found or (_within(state.named(gk, name), namespace) if state else [])
+
+
+def _rendered(world: World) -> Index:
+    return Index(r for unit in world.units if unit.cluster != LOOSE for r in unit.resources)
 
 
 def _within(resources: Sequence[Resource], namespace: str | None) -> list[Resource]:
