@@ -20,9 +20,7 @@ def custom_resources(world: World) -> list[Resource]:
     ]
 
 
-def check_custom_resources(
-    world: World, files: Files, earlier: list[Outcome] | None = None
-) -> list[Outcome]:
+def check_custom_resources(world: World, files: Files, earlier: list[Outcome]) -> list[Outcome]:
     """Removes from `earlier` the findings that a CRD's verdict on the same field replaces."""
     resources = custom_resources(world)
     is_needed = resources or world.settings.schema_locations
@@ -30,4 +28,4 @@ def check_custom_resources(
         return []
     from kpreflight.engine.custom_verdicts import judge_all
 
-    return judge_all(resources, world, files, [] if earlier is None else earlier)
+    return judge_all(resources, world, files, earlier)

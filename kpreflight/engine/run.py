@@ -35,9 +35,9 @@ def survey(paths: Sequence[str], loader: Loader) -> tuple[World, Assembly]:
 def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
     world, assembly = survey(paths, loader)
     outcomes = [*assembly.outcomes, *(o for each in assembly.loaded for o in each.outcomes)]
-    outcomes += check_custom_resources(world, loader.files)
     outcomes += gather_image_facts(world, loader.files)
     outcomes += compare(world, loader.objects.rulebook)
+    outcomes += check_custom_resources(world, loader.files, outcomes)
     if loader.settings.custom_rules:
         from kpreflight.engine.team_rules import run_team_rules
 

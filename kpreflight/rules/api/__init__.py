@@ -1,6 +1,6 @@
 """The `api` family."""
 
-from kpreflight.kube.kinds import WEBHOOK_CONFIGURATIONS
+from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 
 _PODS = ("core.Pod", "core.PodTemplateSpec")
 
@@ -18,6 +18,11 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
         for suffix in ("", "Binding")
     ),
     "autoscaling": ("autoscaling.HorizontalPodAutoscaler",),
+    "cel_admission": (
+        *WEBHOOK_CONFIGURATIONS,
+        "admissionregistration.k8s.io/ValidatingAdmissionPolicy",
+        "admissionregistration.k8s.io/MutatingAdmissionPolicy",
+    ),
     "cluster": (
         *("core.Namespace", "core.Node", "scheduling.PriorityClass", "node.RuntimeClass"),
         *("coordination.Lease", "apiregistration.APIService", "policy.PodDisruptionBudget"),
@@ -25,6 +30,8 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
     ),
     "configuration": ("core.ConfigMap", "core.Secret"),
     "containers": ("core.PodSpec",),
+    "crd": (CRD,),
+    "crd_schema": (CRD,),
     "devices": ("resource.DeviceClass", "resource.ResourceClaim", "resource.ResourceClaimTemplate"),
     "endpoints": ("core.Endpoints", "discovery.EndpointSlice"),
     "environment": ("core.EnvVar", "core.EnvFromSource", "core.DownwardAPIVolumeFile"),

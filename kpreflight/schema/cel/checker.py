@@ -89,7 +89,7 @@ class Checker:
         if is_mixed or expr.value or not values:
             return Type(expr.form, len(values), UNKNOWN)
         for column in columns:
-            if odd := next((each for each in column if not are_alike(column[0], each)), None):
+            if odd := next((each for each in column if _differ(column[0], each)), None):
                 raise CompileError(f"a {expr.form} must not mix {column[0]} and {odd}")
         return Type(expr.form, len(values), _either(values))
 
@@ -186,6 +186,14 @@ class Checker:
         if "@" in name:
             return BOOL if name == "@not_strictly_false" else UNKNOWN
         return None
+
+
+def _differ(one: Type, other: Type) -> bool:
+    """In a literal, not even `dyn` may stand beside another type."""
+    kinds = {one.kind, other.kind}
+    return not are_alike(one, other) or (
+        len(kinds) == 2 and "dyn" in kinds and "unknown" not in kinds
+    )
 
 
 def _is_container(type: Type) -> bool:

@@ -34,6 +34,7 @@ class EvaluationError(Exception):
 
 class Program:
     def __init__(self, text: str, variables: Scope) -> None:
+        self.text = text
         self._expression: cel.Expression | None = None
         self.variables_read: set[str] = set()
         try:

@@ -6,8 +6,8 @@ import binascii
 import re
 from typing import Any
 
-from kpreflight.schema.cel.types import Fields, Type
-from kpreflight.schema.custom.spec import LIST_TYPE, Spec
+from kpreflight.schema.cel.types import Fields, Type, optional_of
+from kpreflight.schema.custom.spec import LIST_TYPE, Schema, Spec
 
 REQUEST_BYTES = 3 * 2**20
 _ROOM = REQUEST_BYTES - 2
@@ -29,6 +29,14 @@ def type_of(spec: Spec) -> Type | None:
         spec.memo[Type] = _type(spec.visible)
     found: Type | None = spec.memo[Type]
     return found
+
+
+def variables_of(spec: Spec, rule: Schema) -> dict[str, Type] | None:
+    """What a rule on this value may read. None when CEL has no type for the value."""
+    own = type_of(spec)
+    if own is None:
+        return None
+    return {"self": own, "oldSelf": optional_of(own) if rule.get("optionalOldSelf") else own}
 
 
 def _type(spec: Spec) -> Type | None:

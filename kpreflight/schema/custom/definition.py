@@ -35,6 +35,12 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
+def without_nulls(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if type(value) is list else value
+
+
 def definition_in(crd_spec: Any, version: str) -> Definition:
     """`crd_spec` is the `spec` of a CRD, however malformed."""
     listed_versions = dig(crd_spec, "versions")
@@ -142,3 +148,14 @@ def check_against_crd(data: dict[str, Any], crd: Resource, minor: int) -> list[F
     resource = Resource(data)
     outcomes = definition_in(crd.data.get("spec"), resource.version).check(resource, minor)
     return [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+
+
+def default_faults(spec: Spec, default: Any, minor: int) -> list[tuple[FieldPath, str]]:
+    """Why the server would refuse this as a default. It fills in no defaults within one."""
+    holder = Resource({"apiVersion": "v1", "kind": "the default", "default": default})
+    top = Spec({"type": "object"})
+    top.properties, top.fields = {"default": spec.raw}, {"default": spec}
+    walk = Walk(holder, top, minor, fills_defaults=False)
+    walk.value(spec, default, ("default",))
+    findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
+    return [(path_of(f)[1:], f.message) for f in findings if f.rule != "schema/duplicate-item"]

@@ -10,7 +10,14 @@ from kpreflight.findings import Field, Finding, Outcome
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom import explain
-from kpreflight.schema.custom.definition import Definition, Structural, dig, path_of, unusable
+from kpreflight.schema.custom.definition import (
+    Definition,
+    Structural,
+    dig,
+    path_of,
+    unusable,
+    without_nulls,
+)
 from kpreflight.schema.custom.spec import (
     IDENTITY,
     JUNCTORS,
@@ -70,12 +77,6 @@ def _no_retrieval(uri: str) -> NoReturn:
     raise LookupError(uri)
 
 
-def _without_nulls(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if type(value) is list else value
-
-
 class JsonSchema:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -103,7 +104,7 @@ class JsonSchema:
     def check(self, resource: Resource, minor: int) -> list[Outcome]:
         if self._validator is None:
             return [unusable(resource)]
-        data = _without_nulls(resource.data | {"status": None})
+        data = without_nulls(resource.data | {"status": None})
         return [
             finding
             for error in self._validator.iter_errors(data)

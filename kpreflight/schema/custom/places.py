@@ -28,6 +28,7 @@ _FOLDER_LAYOUTS = (
     "{{.ResourceKind}}{{.KindSuffix}}.json",
 )
 STORED_VERSION = 1
+_KIND_FIELD = r"""kind["']?\s*:\s*["']?"""
 
 
 class Kind(NamedTuple):
@@ -42,7 +43,10 @@ class Kind(NamedTuple):
     @property
     def is_well_formed(self) -> bool:
         """Its parts may go into a path or a URL."""
-        return all(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,252}", part) for part in self)
+        return all(
+            type(part) is str and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]{0,252}", part)
+            for part in self
+        )
 
     @property
     def stored_name(self) -> str:
@@ -89,7 +93,7 @@ def crd_specs(value: Any) -> Iterator[dict[str, Any]]:
 def stored_form(crd_spec: dict[str, Any]) -> bytes:
     """Not a manifest, so that a committed folder is not taken for something to apply."""
     versions = [
-        {key: version.get(key) for key in ("name", "served", "subresources", "schema")}
+        {key: dig(version, key) for key in ("name", "served", "subresources", "schema")}
         for version in crd_spec["versions"]
     ]
     stored = {"kpreflight-schema": STORED_VERSION, "versions": versions}
@@ -125,6 +129,18 @@ def read_document(document: Document, path: str, text: str) -> Any:
         line, _ = Text(path, text).position(document.start + problem.start)
         raise UsageError(f"{display_path(path)}:{line}: {problem.message}")
     return value
+
+
+def crd_documents(place: str, files: Files) -> Iterator[tuple[str, str, Document]]:
+    """The unparsed documents of a file or a folder that hold CRDs, with their files' texts."""
+    for path in walk(place) if os.path.isdir(place) else [place]:
+        try:
+            text = files.read(path)
+        except OSError as error:
+            raise UsageError(f"cannot read {display_path(path)}: {error.strerror}") from None
+        for document in cut(text):
+            if re.search(f"{_KIND_FIELD}CustomResourceDefinition", document.text):
+                yield path, text, document
 
 
 class LocalPlace:
@@ -170,11 +186,7 @@ class LocalPlace:
     def _crds(self) -> dict[str, list[tuple[str, str, Document]]]:
         """The documents that may define each kind. CRDs are large, so none is parsed yet."""
         found: dict[str, list[tuple[str, str, Document]]] = {}
-        for path in walk(self._place) if os.path.isdir(self._place) else [self._place]:
-            text = self._files.read(path)
-            for document in cut(text) if "CustomResourceDefinition" in text else ():
-                kinds = set(re.findall(r"""kind["']?\s*:\s*["']?([\w-]+)""", document.text))
-                if kinds & {"CustomResourceDefinition", "CustomResourceDefinitionList"}:
-                    for name in kinds:
-                        found.setdefault(name, []).append((path, text, document))
+        for path, text, document in crd_documents(self._place, self._files):
+            for name in set(re.findall(_KIND_FIELD + r"([\w-]+)", document.text)):
+                found.setdefault(name, []).append((path, text, document))
         return found

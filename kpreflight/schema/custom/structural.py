@@ -32,9 +32,12 @@ Site = tuple[Spec, Any, FieldPath]
 
 
 class Walk:
-    def __init__(self, resource: Resource, top: Spec, minor: int) -> None:
+    def __init__(
+        self, resource: Resource, top: Spec, minor: int, fills_defaults: bool = True
+    ) -> None:
         """`top` describes the value at the start of the paths."""
         self.resource, self.top, self.minor = resource, top, minor
+        self._fills_defaults = fills_defaults
         self.findings: list[Finding] = []
         self.sites: list[Site] = []
         self.meant: set[FieldPath] = set()  # Fields that are there under a wrong name.
@@ -60,6 +63,8 @@ class Walk:
         return value
 
     def _is_excused(self, spec: Spec, value: Any) -> bool:
+        if spec.type == "int-or-string" and not self._fills_defaults:
+            return True  # The server forgets this type when it checks a default.
         if type(value) is list and spec.type == "string" and "format" in spec.raw:
             from kpreflight.schema.custom.formats import format_test
 
@@ -69,7 +74,8 @@ class Walk:
 
     def mapping(self, spec: Spec, value: dict[str, Any], path: FieldPath) -> dict[str, Any]:
         stored = {}
-        for name, given in (spec.defaults | value if spec.defaults else value).items():
+        fills = self._fills_defaults
+        for name, given in (spec.defaults | value if fills and spec.defaults else value).items():
             item, here = given, (*path, name)
             field = spec.fields.get(name) or spec.child(name)
             if spec.is_resource and name in IDENTITY:
@@ -78,7 +84,7 @@ class Walk:
             if field is None and not (field := self._undeclared(spec, here)):
                 stored[name] = item
                 continue
-            if item is None and not field.nullable and not field.is_nested:
+            if item is None and fills and not field.nullable and not field.is_nested:
                 item = field.default
                 if item is None:
                     continue

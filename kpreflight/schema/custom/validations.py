@@ -8,8 +8,7 @@ from typing import Any
 from kpreflight.findings import Field, Finding, NotChecked, Outcome
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.cel.programs import EvaluationError, Program, UnsupportedError
-from kpreflight.schema.cel.schema_types import type_of, view
-from kpreflight.schema.cel.types import Type, optional_of
+from kpreflight.schema.cel.schema_types import variables_of, view
 from kpreflight.schema.custom.explain import refusal, subject
 from kpreflight.schema.custom.spec import Schema, Spec
 from kpreflight.schema.custom.structural import Site
@@ -17,14 +16,6 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.wording import quoted
 
 RULE = "schema/cel"
-
-
-def variables_of(spec: Spec, rule: Schema) -> dict[str, Type] | None:
-    """None when CEL has no type for the value."""
-    own = type_of(spec)
-    if own is None:
-        return None
-    return {"self": own, "oldSelf": optional_of(own) if rule.get("optionalOldSelf") else own}
 
 
 def _program(spec: Spec, rule: Schema, key: str) -> Program:
