@@ -5,25 +5,30 @@ from __future__ import annotations
 import gc
 import os
 import pickle
+import signal
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from kpreflight.config.load import load_settings
 from kpreflight.engine.concluding import Analysis, conclude
 from kpreflight.engine.fixing import fix
-from kpreflight.engine.results import Diagnostic, Gap, Place, Report
+from kpreflight.engine.results import Diagnostic, Gap, Place, Related, Report
 from kpreflight.engine.run import analyse
 from kpreflight.errors import UsageError
 from kpreflight.images.facts import ImageFacts
+from kpreflight.lsp.custom_kinds import CustomKinds, Kind
 from kpreflight.lsp.navigation import Navigator, Spot
 from kpreflight.lsp.offers import Offer, Surroundings, Wanted
 from kpreflight.lsp.own_findings import Context, Role
+from kpreflight.lsp.projects import settings_of
 from kpreflight.lsp.remembering import RememberingLoader
 from kpreflight.lsp.stdio import claim_stdio
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files
+from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
+
+NOT_CHECKED = "this file was not checked"
 
 
 class Verdict(NamedTuple):
@@ -47,15 +52,13 @@ class Analyst:
         analysis = self._latest[project] = analyse(paths, self._loader(project, unsaved))
         if not _has_lost_a_unit(self._rendered.setdefault(project, analysis), analysis):
             self._rendered[project] = analysis
-        report = conclude(analysis)
-        return [
-            Verdict(
-                [d._replace(origin=None) for d in report.findings if d.place.file == path],
-                Context(analysis.world.settings, _role(path, analysis)),
-                report.not_checked,
-            )
-            for path in paths
-        ]
+        report, custom = conclude(analysis), CustomKinds(analysis)
+        verdicts = []
+        for path in paths:
+            schemas = pickle.dumps(custom.named_in(path, unsaved[path]))
+            context = Context(analysis.world.settings, _role(path, analysis), schemas)
+            verdicts.append(Verdict(list(_shown_in(path, report)), context, report.not_checked))
+        return verdicts
 
     def keep_only(self, projects: Collection[str]) -> None:
         for kept in (self._loaders, self._latest, self._rendered):
@@ -69,7 +72,7 @@ class Analyst:
             report = conclude(analyse(paths, self._loader(project, files.overlay)))
             return report._replace(findings=[d for d in report.findings if _edits_only(d, path)])
 
-        settings = load_settings(project)
+        settings = settings_of(project)
         change = fix([path], settings, Files(unsaved), unsafe=False, check=check).changes.get(path)
         return change.after if change else None
 
@@ -90,20 +93,34 @@ class Analyst:
     def image_facts(self, project: str, reference: str) -> ImageFacts | None:
         return _of(project, self._rendered).world.images.get(reference)
 
-    def custom_kinds(self, project: str) -> list[tuple[str, str]]:
-        return []
+    def custom_kinds(self, project: str) -> list[Kind]:
+        return CustomKinds(_of(project, self._rendered)).served()
 
-    def custom_schema(self, project: str, api_version: str, kind: str) -> Any:
-        return None
+    def custom_schema(self, project: str, file: str, kind: Kind) -> Any:
+        return CustomKinds(_of(project, self._rendered)).schema(file, kind)
 
     def _loader(self, project: str, unsaved: Mapping[str, str]) -> RememberingLoader:
-        # Messages name paths from the working directory. A new file's folder may not exist yet.
+        # Outside a repository the engine takes this folder for the tree; a lone file has none.
         os.chdir(project if os.path.isdir(project) else os.sep)
-        settings = load_settings(project)
+        settings = settings_of(project)
         if project not in self._loaders or self._loaders[project].settings != settings:
             self._loaders[project] = RememberingLoader(settings)
         self._loaders[project].begin(Files(unsaved))
         return self._loaders[project]
+
+
+def _shown_in(path: str, report: Report) -> Iterator[Diagnostic]:
+    """Its own findings. A failed build elsewhere shows here too, or the file would look clean."""
+    for finding in report.findings:
+        if finding.place.file == path:
+            yield finding._replace(origin=None)
+        elif finding.rule in (BUILD_FAILED, MISSING_RENDERER):
+            message, cause = (
+                f"{NOT_CHECKED}: {finding.message}",
+                Related(finding.place, "the cause"),
+            )
+            for place in (each.place for each in finding.related if each.place.file == path):
+                yield Diagnostic(finding.rule, finding.severity, message, place, related=(cause,))
 
 
 def _of(project: str, analyses: dict[str, Analysis]) -> Analysis:
@@ -132,6 +149,7 @@ def serve() -> None:
     """Answer calls until the server closes the pipe, or dies."""
     reader, writer = claim_stdio()
     analyst = Analyst()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Renders then clean up.
     gc.disable()  # One collection after each answer costs less than many before it.
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         while True:

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 import os
+import pickle
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 from kpreflight.engine.concluding import Analysis, conclude
+from kpreflight.engine.custom_verdicts import judge
 from kpreflight.engine.results import Diagnostic
 from kpreflight.errors import UsageError
 from kpreflight.findings import Finding
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import World
 from kpreflight.lsp.remembering import RememberingLoader
+from kpreflight.rules.selection import UNUSED_SUPPRESSION
 from kpreflight.settings import Settings
+from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.source.walk import SUFFIXES, Globs, ancestors
 from kpreflight.units.assemble import Assembly
-from kpreflight.units.stream import Stream
+from kpreflight.units.layout import CHART, KUSTOMIZATIONS
+from kpreflight.units.stream import Loaded, Stream
 
 _LONGEST_TEXT = 500_000  # A longer one would hold up the event loop, so it waits for the analyst.
-_UNIT_MARKERS = ("Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization")
+_UNIT_MARKERS = (CHART, *KUSTOMIZATIONS)
 # No patch or overlay can make these untrue of the text that they are found in.
 _TRUE_OF_A_PART = ("yaml/", "schema/unknown-field", "schema/type")
-_NEEDS_EVERY_RULE = "input/unused-suppression"
 
 
 class Role(Enum):
@@ -39,6 +44,8 @@ class Context(NamedTuple):
 
     settings: Settings
     role: Role
+    # The `Found` of each custom kind. Pickled, an unchanged one compares equal and stays compiled.
+    schemas: bytes = pickle.dumps({})
 
 
 def guess_context(path: str, text: str, settings: Settings) -> Context:
@@ -59,6 +66,7 @@ class OwnChecker:
     def __init__(self, path: str, context: Context) -> None:
         self._path, self.context = path, context
         self._loader = RememberingLoader(context.settings)
+        self._schemas = pickle.loads(context.schemas)
         self.findings = lru_cache(maxsize=4)(self._findings)
 
     def _findings(self, text: str, with_fixes: bool = False) -> list[Diagnostic]:
@@ -73,6 +81,8 @@ class OwnChecker:
         unit = Unit("plain", os.path.dirname(self._path), cluster=LOOSE)
         unit.add(loaded.resources)
         outcomes = [outcome for outcome in loaded.outcomes if isinstance(outcome, Finding)]
+        taken = {finding.where for finding in outcomes}
+        outcomes += [each for each in self._against_crds(loaded, text) if each.where not in taken]
         for finding in () if with_fixes else outcomes:
             finding.fix = None
         world, assembly = World([unit], settings), Assembly([unit], [loaded], [], 1)
@@ -82,8 +92,15 @@ class OwnChecker:
             return []
         return [d._replace(origin=None) for d in report.findings if self._holds(d)]
 
+    def _against_crds(self, loaded: Loaded, text: str) -> Iterator[Finding]:
+        for resource in loaded.resources:
+            if found := self._schemas.get((resource.api_version, resource.kind)):
+                resource.document = Document(text[resource.start : resource.end])
+                outcomes = judge(resource, found, self.context.settings.minor)
+                yield from (outcome for outcome in outcomes if isinstance(outcome, Finding))
+
     def _holds(self, diagnostic: Diagnostic) -> bool:
-        if diagnostic.place.file != self._path or diagnostic.rule == _NEEDS_EVERY_RULE:
+        if diagnostic.place.file != self._path or diagnostic.rule == UNUSED_SUPPRESSION:
             return False
         if self.context.role is not Role.PART:
             return True

@@ -43,5 +43,5 @@ class Questions:
     async def schema(self, resource: Resource, path: FieldPath) -> FieldSchema:
         key = resource.api_version, resource.kind
         if key not in self.api.kinds and key not in self._custom and all(key):
-            self._custom[key] = await self.ask(Analyst.custom_schema, *key)
+            self._custom[key] = await self.ask(Analyst.custom_schema, self._buffer.path, key)
         return schema_at(self.api, resource, self._custom.get(key), path)

@@ -33,7 +33,7 @@ class Remote:
     def __exit__(self, *_: object) -> None:
         self._is_closed = True
         self._queue.shutdown(wait=False, cancel_futures=True)
-        self._process.kill()
+        self._process.terminate()
 
     def call(
         self, method: Callable[Concatenate[Analyst, P], T], *args: P.args, **kwargs: P.kwargs

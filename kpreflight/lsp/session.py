@@ -8,16 +8,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
-from kpreflight.config.load import load_settings
 from kpreflight.engine.locating import place_of
 from kpreflight.engine.recognise import looks_like_manifest
 from kpreflight.engine.results import Diagnostic, Gap
 from kpreflight.errors import UsageError
 from kpreflight.findings import ERROR
-from kpreflight.lsp.analyst import Analyst
+from kpreflight.lsp.analyst import NOT_CHECKED, Analyst
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.own_findings import guess_context
-from kpreflight.lsp.projects import project_of
+from kpreflight.lsp.projects import project_of, settings_of
 from kpreflight.lsp.remote import Remote
 from kpreflight.source.files import Files
 from kpreflight.source.texts import Excerpt, Text, Texts
@@ -57,7 +56,7 @@ class Session:
     def open(self, buffer: Buffer) -> None:
         self.buffers[buffer.uri] = buffer
         with suppress(UsageError):  # The analysis reports it.
-            settings = load_settings(project_of(buffer.path, self._folders))
+            settings = settings_of(project_of(buffer.path, self._folders))
             buffer.context = guess_context(buffer.path, buffer.text.content, settings)
         self._display.show_edited(buffer)
         self.refresh()
@@ -130,4 +129,4 @@ def _could_not_run(text: Text, error: UsageError) -> list[Diagnostic]:
     place = place_of(
         Excerpt(text.path, *text.line_range(1)), Texts(Files({text.path: text.content}))
     )
-    return [Diagnostic(COULD_NOT_RUN, ERROR, f"this file was not checked: {error}", place)]
+    return [Diagnostic(COULD_NOT_RUN, ERROR, f"{NOT_CHECKED}: {error}", place)]
