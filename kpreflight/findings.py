@@ -124,6 +124,7 @@ class NotChecked(NamedTuple):
     item: str  # What it is: a kind, an image, a file.
     noun: str = "object"  # What is counted.
     help: str | None = None
+    about: Resource | None = None  # Set where the object may have been read only as context.
 
 
 Outcome = Finding | NotChecked

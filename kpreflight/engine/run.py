@@ -12,6 +12,7 @@ from kpreflight.engine.image_facts import gather_image_facts
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.results import Report
 from kpreflight.errors import UsageError
+from kpreflight.findings import ERROR, Field, Finding, Outcome
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import World
 from kpreflight.settings import Settings
@@ -35,9 +36,11 @@ def survey(paths: Sequence[str], loader: Loader) -> tuple[World, Assembly]:
 def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
     world, assembly = survey(paths, loader)
     outcomes = [*assembly.outcomes, *(o for each in assembly.loaded for o in each.outcomes)]
+    verdicts = check_custom_resources(world, loader.files, outcomes)
+    _mark_refused(verdicts)
+    outcomes += verdicts
     outcomes += gather_image_facts(world, loader.files)
     outcomes += compare(world, loader.objects.rulebook)
-    outcomes += check_custom_resources(world, loader.files, outcomes)
     if loader.settings.custom_rules:
         from kpreflight.engine.team_rules import run_team_rules
 
@@ -54,6 +57,15 @@ def _mark_incomplete(assembly: Assembly) -> None:
         is_beside = unit.kind == "plain" and unit.root in folders
         if is_beside or any(resource.stream in streams for resource in unit.resources):
             unit.complete = False
+
+
+def _mark_refused(verdicts: list[Outcome]) -> None:
+    """A value that failed its schema is reported once, and is unknown to later rules."""
+    for verdict in verdicts:
+        if isinstance(verdict, Finding) and verdict.severity == ERROR:
+            where = verdict.where
+            if isinstance(where, Field) and where.path:
+                where.resource.mark_unknown([where.path])
 
 
 def _cluster_state(loader: Loader) -> Unit | None:

@@ -15,21 +15,19 @@ INTERNAL_ERROR = "input/internal-error"
 def run_rule(rule: Rule, about: Resource, outcomes: list[Outcome], *arguments: Any) -> None:
     try:
         for outcome in rule.check(*arguments):
-            keep(rule, outcome, outcomes)
+            if not isinstance(outcome, Finding):
+                is_subject = arguments[0] is about
+                outcomes.append(outcome._replace(about=about) if is_subject else outcome)
+                continue
+            outcome.rule = outcome.rule or rule.id
+            outcome.severity = outcome.severity or rule.severity
+            where = outcome.where
+            if not (isinstance(where, Field) and where.resource.is_unknown(where.path)):
+                outcomes.append(outcome)
     except UndecidableError:
         pass
     except Exception as error:
         outcomes.append(crash(rule.id, about, error))
-
-
-def keep(rule: Rule, outcome: Outcome, outcomes: list[Outcome]) -> None:
-    if isinstance(outcome, Finding):
-        outcome.rule = outcome.rule or rule.id
-        outcome.severity = outcome.severity or rule.severity
-        where = outcome.where
-        if isinstance(where, Field) and where.resource.is_unknown(where.path):
-            return
-    outcomes.append(outcome)
 
 
 def crash(what: str, about: Resource, error: Exception) -> Finding:

@@ -12,6 +12,7 @@ from kpreflight.source.problems import Problem
 
 _TAG = re.compile(r"\{[{%]")
 _NAMED_AS_TEMPLATE = r"(?i)template|\.(j2|jinja2?|tmpl|tpl|gotmpl)\."
+_HELM_ONLY = r"\{\{[^{}]*\.(Values|Release|Chart)\."
 _LOOK_AHEAD = 200
 
 
@@ -29,7 +30,9 @@ def template_in(path: str, documents: list[tuple[Document, list[Problem]]]) -> T
     message = "this is a template, but no chart owns it; as it stands it cannot apply"
     advice = "quote text that holds `{{`, or exclude the file and check its output"
     start = document.start + tag.start()
-    problem = Problem("input/template", start, start + 2, message, advice, refused=False)
+    # Any pipeline may fill in `{{ name }}`, but only a chart has `.Values`.
+    is_helm = bool(re.search(_HELM_ONLY, document.text))
+    problem = Problem("yaml/template", start, start + 2, message, advice, refused=is_helm)
     return Template(
         NotChecked("with template syntax outside a chart", path, "file"),
         [] if re.search(_NAMED_AS_TEMPLATE, display_path(path)) else [problem],

@@ -104,7 +104,7 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
         # Services and workloads are useful with nothing referring to them, and a Secret is
         # often made by hand. Of other kinds, a lone unused object is there for this reference.
         is_lone = len(candidates) == 1 and gk.startswith("core/") and gk not in (SECRET, SERVICE)
-        is_lone = is_lone and (not scope.cluster.is_loose or len(scope.unit.resources) < _ONE_APP)
+        is_lone = is_lone and (scope.unit.kind != "plain" or len(scope.unit.resources) < _ONE_APP)
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
             if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
                 continue

@@ -29,7 +29,7 @@ def is_external(settings: Settings, gk: str, name: str, namespace: str | None) -
     kind = gk.partition("/")[2]
     for entry in (*settings.external, *table("producers")["everywhere"]):
         entry_kind, *space, pattern = entry.split("/", 2)
-        in_space = not space or namespace is None or fnmatchcase(namespace, space[0])
+        in_space = not space or (fnmatchcase(namespace, space[0]) if namespace else pattern != "*")
         if entry_kind in (kind, "*") and in_space and fnmatchcase(name, pattern):
             return True
     return False

@@ -127,6 +127,7 @@ class World(Index):
         self.state = Index(state.resources) if state else None
         # Image reference, as written, to `images.facts.ImageFacts`. Filled by the engine.
         self.images: dict[str, Any] = {}
+        self.kinds_with_schema: set[str] = set()  # Custom kinds. Filled by the engine.
         grouped: dict[str, list[Unit]] = defaultdict(list)
         for unit in units:
             grouped[unit.cluster].append(unit)

@@ -28,11 +28,12 @@ def objects_are_defined_once(cluster: Cluster) -> Iterator[Finding]:
                     resource
                 )
         repeated = [same for same in copies.values() if len(same) > 1 and not same[0].is_companion]
+        is_stray = unit.kind == "plain" and unit.deployer is None
         for same in repeated:
             for earlier, later in pairwise(same):
                 if earlier.data == later.data or _is_hook(earlier) or _is_hook(later):
                     continue
-                is_choice = cluster.is_loose and _are_alternatives(earlier, later, repeated)
+                is_choice = is_stray and _are_alternatives(earlier, later, repeated)
                 if not is_choice or len(repeated) == 1 == len(same) - 1:
                     yield Finding(
                         Field(later, _NAME),
