@@ -7,6 +7,9 @@ from typing import Any
 
 from kpreflight.source.paths import FieldPath
 
+# What Argo CD plugins for secret stores fill in: `<password>`, `<path:vault/db#password>`.
+PLACEHOLDER = r"<[\w:/#|. -]+>"
+
 
 def has_variable(text: str) -> bool:
     return "${" in text

@@ -65,7 +65,7 @@ class Builder:
         globs = self._substituted
         for stream in rendered.streams:
             paths = [stream.path] if stream.text is None else deployment.source.inputs
-            stream.variables = deployment.variables or bool(
+            stream.variables |= deployment.variables or bool(
                 globs and any(p in globs for p in paths)
             )
             if deployment.substitute and stream.text is not None:

@@ -13,6 +13,10 @@ from kpreflight.source.walk import Globs, ancestors, repository_root, walk
 from kpreflight.units.layout import is_chart, is_within, kustomization_in
 
 
+class CommittedFiles(Files):
+    """The overlay holds what the named files were, not what an editor has made of them."""
+
+
 class Request:
     """The named paths that lie in one tree. `top` is None for those that lie in none."""
 
@@ -41,6 +45,8 @@ class Request:
     @property
     def is_from_editor(self) -> bool:
         """An editor remembers what it has read, so the whole tree is worth reading once."""
+        if isinstance(self.files, CommittedFiles):
+            return False
         return any(path != STDIN and path in self.files.overlay for path in self.named_files)
 
     def is_below_a_build(self) -> bool:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kpreflight.kube.unknowns import has_variable, is_encrypted
+from kpreflight.kube.unknowns import PLACEHOLDER, has_variable, is_encrypted
 from kpreflight.source.documents import Document, cut
 from kpreflight.source.spans import Span
 from kpreflight.units.data import dig, mapping_at
@@ -97,6 +97,8 @@ def _stand_in(value: Any, is_base64: bool) -> Any:
         return "ENC[]"
     if has_variable(value):
         return "${secret}"
+    if re.fullmatch(PLACEHOLDER, value):
+        return "<hidden>"
     if not is_base64:
         return _like(value.encode(errors="replace"))
     try:

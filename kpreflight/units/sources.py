@@ -60,6 +60,25 @@ class Opaque(Source):
         return Rendered(outcomes=self._outcomes)
 
 
+class Approximation(Source):
+    """What a plugin starts from. It does more, so a failure to build without it is no fault."""
+
+    def __init__(self, source: Source, note: NotChecked) -> None:
+        super().__init__(source.kind, source.root, source.chart)
+        self._source, self._note = source, note
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        return self._source.inputs
+
+    def render(self) -> Rendered:
+        # Plain files are a plugin's templates.
+        rendered = Rendered() if self.kind == "plain" else self._source.render()
+        if not rendered.streams:
+            return Rendered(outcomes=[self._note])
+        return rendered._replace(complete=False)
+
+
 class PlainFiles(Source):
     def __init__(self, root: str, paths: Sequence[str], notes: Sequence[NotChecked] = ()) -> None:
         super().__init__("plain", root)

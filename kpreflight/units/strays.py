@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from kpreflight.findings import ERROR, Field, Finding
 from kpreflight.source.walk import ancestors
-from kpreflight.units.data import dig, text_at
+from kpreflight.units.data import dig
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.stream import Loaded
 from kpreflight.units.workspace import Workspace
@@ -40,16 +40,14 @@ class Strays:
         )
 
     def _repeats_an_object(self, result: Loaded, owner: Kustomization) -> bool:
-        workspace = self._workspace
+        """By the text, since parsing all of a build again would cost more than checking it."""
         paths = {path for member in owner.family() for path in member.own_files}
         for resource in result.resources:
-            name = f"name: {resource.name}".encode(errors="replace")
-            for path in (each for each in paths if name in (workspace.read(each) or b"")):
-                identities = (
-                    (dig(d, "kind"), text_at(d, "metadata", "name"))
-                    for d in workspace.documents(path)
-                )
-                if (resource.kind, resource.name) in identities:
+            kind = f"\nkind: {resource.kind}\n".encode(errors="replace")
+            name = f"\n  name: {resource.name}\n".encode(errors="replace")
+            for content in (self._workspace.read(path) or b"" for path in paths):
+                pieces = content.split(b"\n---") if name in content else ()
+                if any(name in piece + b"\n" and kind in b"\n" + piece for piece in pieces):
                     return True
         return False
 

@@ -21,7 +21,7 @@ from kpreflight.units.sources import PlainFiles
 from kpreflight.units.workspace import Workspace
 
 _ARGO = rb"(?m)^[ \t-]{0,6}\"?kind\"?: *[\"']?Application(Set)?[\"']?,?\s*(#.*)?$"
-_FLUX = rb"apiVersion\"?: *[\"']?(kustomize|helm|source)\.toolkit\.fluxcd\.io/"
+_FLUX = rb"apiVersion\"?: *[\"']?(kustomize|helm|source)\.(toolkit|extensions)\.fluxcd\.io/"
 
 
 class Survey:
@@ -99,7 +99,7 @@ class Survey:
                 self._workspace.read(path) if path.endswith((*SUFFIXES, ".tpl")) else None
             ) or b""
             is_argo = b"argoproj.io/v1alpha1" in content and re.search(_ARGO, content)
-            is_flux = b".toolkit.fluxcd.io/" in content and re.search(_FLUX, content)
+            is_flux = b".fluxcd.io/" in content and re.search(_FLUX, content)
             self._deploys[path] = bool(is_argo or is_flux)
         return self._deploys[path]
 

@@ -6,10 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
+from kpreflight.kube.unknowns import PLACEHOLDER
 from kpreflight.source.walk import SUFFIXES
 from kpreflight.units.data import dig, list_at, mapping_at, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
@@ -22,7 +24,7 @@ from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_chart, joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
-from kpreflight.units.sources import Opaque, Source
+from kpreflight.units.sources import Approximation, Opaque, Source
 from kpreflight.units.workspace import Workspace
 
 _IN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default")
@@ -36,13 +38,16 @@ def deployments(workspace: Workspace, checkouts: Checkouts, app: Resource) -> It
     is_here = server.removesuffix(":443").removesuffix(".cluster.local") in _IN_CLUSTER
     for entry, source in reader.sources:
         if any(dig(source, field) for field in ("path", "chart")) or not dig(source, "ref"):
+            has_plugin = dig(source, "plugin") is not None
             yield Deployment(
                 reader.source(entry, source),
                 app,
                 known(text_at(target, "namespace")),
                 None if is_here else without_credentials(server),
                 # Argo CD fills in its own variables, and we mark what a generator leaves open.
-                variables=bool(re.search(r"\$\{?ARGOCD_|\$\{generated", repr(source))),
+                variables=has_plugin
+                or bool(re.search(r"\$\{?ARGOCD_|\$\{generated", repr(source))),
+                substitute=partial(re.sub, PLACEHOLDER, "${placeholder}") if has_plugin else None,
             )
 
 
@@ -70,8 +75,12 @@ class _Application:
             name = os.path.basename(path) if dig(source, "helm") is not None else None
             return Opaque(without_credentials(f"{url}/{path}"), error.note, chart=name)
         folder = joined(start, path.lstrip("/"))
-        if dig(source, "plugin") is not None:
-            return Opaque(folder, NotChecked("that a plugin renders", repr(self._app), "source"))
+        found = self._in_folder(entry, source, start, folder)
+        if dig(source, "plugin") is None:
+            return found
+        return Approximation(found, NotChecked("that a plugin renders", folder, "source"))
+
+    def _in_folder(self, entry: Entry, source: Any, start: str, folder: str) -> Source:
         is_directory = bool(dig(source, "directory"))
         kustomization = Kustomization.at(self._workspace, self._workspace.real(folder))
         has_chart = is_chart(folder, self._workspace.files)

@@ -19,8 +19,8 @@ def _name(url: str) -> str:
 
 
 class Checkouts:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, paths: list[str]) -> None:
+        self._workspace, self._paths = workspace, paths
 
     @cached_property
     def _own_names(self) -> set[str]:
@@ -54,6 +54,20 @@ class Checkouts:
             if os.path.exists(target) and self._workspace.may_read(target, top):
                 return start
         return None
+
+    def pushed_from(self, names: str, path: str) -> str | None:
+        """The folder that an artifact was made of: it holds `path`, and lends it its name."""
+        top, ending = self._workspace.top, os.sep + os.path.normpath(path.lstrip("/"))
+        starts = {
+            folder.removesuffix(ending) for folder in self._folders if folder.endswith(ending)
+        }
+        starts = {start for start in starts if is_within(start, top)}
+        named = [start for start in starts if os.path.basename(start).lower() in names.lower()]
+        return named[0] if len(named) == 1 else top if top in starts else None
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {up for folder in set(map(os.path.dirname, self._paths)) for up in ancestors(folder)}
 
     @staticmethod
     def _is_bootstrap(deployer: Resource) -> bool:

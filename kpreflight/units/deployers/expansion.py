@@ -17,8 +17,9 @@ from kpreflight.units.sources import Opaque
 from kpreflight.units.workspace import Workspace
 
 
-def expand(workspace: Workspace, deployer: Resource, find: Find) -> Iterator[Deployment]:
-    checkouts = workspace.once(Checkouts, lambda: Checkouts(workspace))
+def expand(
+    workspace: Workspace, checkouts: Checkouts, deployer: Resource, find: Find
+) -> Iterator[Deployment]:
     if deployer.gk == APPLICATION:
         yield from argo.deployments(workspace, checkouts, deployer)
     elif deployer.gk == APPLICATION_SET:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import posixpath
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -57,30 +59,30 @@ class Flux:
         namespace = text_at(reference, "namespace") or self._owner.namespace
         return self._find(text_at(reference, "kind") or kind, text_at(reference, "name"), namespace)
 
-    def _start(self, reference: Any, path: str) -> str:
-        """The folder that a path in a source starts from. Raises `UnavailableError`."""
-        source = self._referred(reference)
+    def _path_in(self, reference: Any, path: str) -> str:
+        """Where a path of a source is on this machine. Raises `UnavailableError`."""
+        source, path = self._referred(reference), path.lstrip("/")
         spec = mapping_at(source.data, "spec") if source else {}
-        url = text_at(spec, "url")
+        url, name = text_at(spec, "url"), text_at(reference, "name")
         if dig(reference, "kind") == "GitRepository":
-            if not source and dig(reference, "name") != "flux-system" and not path.strip("./"):
+            if not source and name != "flux-system" and not path.strip("./"):
                 raise UnavailableError(repr(self._owner), "its repository is not known")
-            revisions = (
-                text_at(spec, "ref", field) for field in ("commit", "name", "tag", "branch")
-            )
-            return self._checkouts.start(self._owner, url, next(filter(None, revisions), ""), path)
-        # An artifact is often pushed from this very repository.
-        if path.strip("./") and (start := self._checkouts.local(self._owner, "", path)):
-            return start
+            revisions = (text_at(spec, "ref", f) for f in ("commit", "name", "tag", "branch"))
+            revision = next(filter(None, revisions), "")
+            return joined(self._checkouts.start(self._owner, url, revision, path), path)
+        for alias, original in _copied_from(spec, name, path):
+            origins = (each for each in list_at(spec, "sources") if dig(each, "alias") == alias)
+            if dig(origin := next(origins, None), "kind") == "GitRepository":
+                return self._path_in(origin, original)
+        if start := self._checkouts.pushed_from(f"{name} {url.rpartition('/')[2]}", path):
+            return joined(start, path)
         raise UnavailableError(url or repr(self._owner), "Flux artifacts are not fetched")
 
     def _kustomize_source(self) -> Source:
         spec, entry, workspace = self._spec, self._entry, self._workspace
         path = text_at(spec, "path")
         try:
-            folder = workspace.real(
-                joined(self._start(spec.get("sourceRef"), path), path.lstrip("/"))
-            )
+            folder = workspace.real(self._path_in(spec.get("sourceRef"), path))
         except UnavailableError as error:
             return Opaque(error.name, error.note)
         original = Kustomization.at(workspace, folder) or self._generated(folder)
@@ -151,14 +153,15 @@ class Flux:
         name, source_reference = text_at(settings, "chart"), settings.get("sourceRef")
         if dig(source_reference, "kind") in ("GitRepository", "Bucket"):
             try:
-                start = self._start(source_reference, name)
+                folder = self._path_in(source_reference, name)
             except UnavailableError as error:
                 return Opaque(error.name, error.note, chart=os.path.basename(name))
+            start = folder.removesuffix(os.path.normpath(name.lstrip("/")))
             paths = [joined(start, text_at(each)) for each in list_at(settings, "valuesFiles")]
             if settings.get("ignoreMissingValuesFiles"):
                 paths = list(filter(os.path.exists, paths))
             values = [Values.of_file(self._workspace, path, start) for path in paths]
-            return self._helm(joined(start, name), entry, values)
+            return self._helm(folder, entry, values)
         source = self._referred(source_reference)
         if source and (url := text_at(source.data, "spec", "url")):
             unread = [Values(None, entry)] if settings.get("valuesFiles") else []
@@ -202,3 +205,14 @@ class Flux:
         return Values(
             text_at(source.data, *path).encode(errors="replace"), Entry(source, path), True
         )
+
+
+def _copied_from(generator: Any, artifact: str, path: str) -> Iterator[tuple[str, str]]:
+    """The source's alias and the path in it, for a path of an ArtifactGenerator's artifact."""
+    wanted = posixpath.normpath(f"/{path}").rstrip("/") + "/"
+    artifacts = (each for each in list_at(generator, "artifacts") if dig(each, "name") == artifact)
+    for copy in (copy for each in artifacts for copy in list_at(each, "copy")):
+        source = re.fullmatch(r"@([^/]+)/([^*]*)\*\*", text_at(copy, "from"))
+        home = text_at(copy, "to").removeprefix("@artifact").rstrip("/") + "/"
+        if source and wanted.startswith(home):
+            yield source[1], source[2] + wanted.removeprefix(home)

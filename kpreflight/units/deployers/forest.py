@@ -13,6 +13,8 @@ from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import may_share_namespace
 from kpreflight.source.walk import ancestors
 from kpreflight.units.building import Builder, Built, Order
+from kpreflight.units.data import list_at, text_at
+from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.expansion import expand
 from kpreflight.units.layout import DEPLOYERS, FLUX_KUSTOMIZATION, HELM_RELEASE, joined
@@ -29,6 +31,7 @@ class Forest:
 
     def __init__(self, workspace: Workspace, survey: Survey, builder: Builder) -> None:
         self._workspace, self._survey, self._builder = workspace, survey, builder
+        self._checkouts = Checkouts(workspace, survey.paths)
         self.built: list[Built] = []
         self._named: dict[tuple[str, str], list[Resource]] = defaultdict(list)
         self._followed: set[tuple[Source, str, str, str | None, str]] = set()
@@ -110,6 +113,9 @@ class Forest:
         for each in level:
             for resource in each.unit.resources:
                 self._named[resource.kind, resource.name].append(resource)
+                if resource.kind == "ArtifactGenerator":
+                    for artifact in list_at(resource.data, "spec", "artifacts"):
+                        self._named["ExternalArtifact", text_at(artifact, "name")].append(resource)
             if each.unit.deployer:
                 for path in each.source.inputs:
                     self._claims[path].add(each.order.seed)
@@ -119,7 +125,9 @@ class Forest:
         identity = seed, cluster, deployer.gk, deployer.namespace, deployer.name
         if identity not in self._followed:
             self._followed.add(identity)
-            for each in expand(self._workspace, deployer, partial(self._find, cluster)):
+            for each in expand(
+                self._workspace, self._checkouts, deployer, partial(self._find, cluster)
+            ):
                 destination = f"{cluster} -> {each.destination}" if each.destination else cluster
                 yield Order(each, destination, seed)
 

@@ -1,6 +1,6 @@
 """Makes `.Capabilities.APIVersions` answer as the cluster would.
 
-`helm template` knows no kinds, and claims beta versions that were removed long ago. Charts would
+`helm template` knows no kinds, lacks some groups and claims betas that are long gone. Charts would
 fall back on removed APIs, which they never do in a real install.
 """
 
@@ -12,13 +12,13 @@ from collections.abc import Mapping
 from kpreflight.schema.builtin import api_of
 
 _QUESTION = rb'(APIVersions\.Has\s+")([\w.]+/v\d+(?:alpha|beta)\d+)(")'
-_KIND = rb'"((?:[\w.]+/)?v\d\w*)/([A-Z]\w+)"'
+_API = rb'"((?:[\w.]+/)?v\d\w*(?:/[A-Z]\w+)?)"'
 
 
 def with_true_capabilities(
     files: Mapping[str, bytes], minor: int
 ) -> tuple[dict[str, bytes], list[str]]:
-    """The files, with questions for removed versions made to fail, and the kinds to declare."""
+    """The files, with questions for removed versions made to fail, and the APIs to declare."""
     result = dict(files)
     asking = [name for name, content in files.items() if b"APIVersions" in content]
     if not asking:
@@ -34,8 +34,8 @@ def with_true_capabilities(
         }
         return question.expand(rb"\1\2-removed\3") if is_removed else question[0]
 
-    asked: set[tuple[str, str]] = set()
+    asked: set[str] = set()
     for name in asking:
         result[name] = re.sub(_QUESTION, answered, files[name])
-        asked.update((v.decode(), kind.decode()) for v, kind in re.findall(_KIND, files[name]))
-    return result, sorted(f"{version}/{kind}" for version, kind in asked & api.kinds.keys())
+        asked.update(each.decode() for each in re.findall(_API, files[name]))
+    return result, sorted(asked & served.union(map("/".join, api.kinds)))

@@ -83,6 +83,7 @@ class Chart:
         for prefix in self._prefixes():
             self._complete(prefix, depth)
         self._drop_remote_schemas()
+        self.has_unknown_names = self._stand_in_for_names()
 
     @classmethod
     def at(cls, workspace: Workspace, folder: str) -> Chart:
@@ -156,6 +157,19 @@ class Chart:
         self.notes += subchart.notes
         self.missing += [({"name": dig(item, "name")}, note) for item, note in subchart.missing]
         return home
+
+    def _stand_in_for_names(self) -> bool:
+        """Charts often ask a dependency for no more than the name of its Service."""
+        if not self.missing:
+            return False
+        text = b"".join(content for name, content in self.files.items() if "templates/" in name)
+        used = set(re.findall(rb'(?:include|template) +"([\w.-]+[nN]ame(?:space)?)"', text))
+        undefined = used.difference(re.findall(rb'define +"([^"]+)"', text))
+        owners = tuple(f"{dig(item, 'name')}.".encode(errors="replace") for item, _ in self.missing)
+        names = sorted(name for name in undefined if name.startswith(owners))
+        stubs = (b'{{ define "%s" }}${name}{{ end }}' % name for name in names)
+        self.files["templates/_missing-dependencies.tpl"] = b"".join(stubs)
+        return bool(names)
 
     def _drop_remote_schemas(self) -> None:
         """Helm downloads what a schema refers to, unasked."""

@@ -34,6 +34,7 @@ class HelmStream(RenderedStream):
     def __init__(self, job: Job, entry: Entry, text: str) -> None:
         super().__init__(joined(job.chart.folder, CHART), text)
         self._job, self._entry = job, entry
+        self.variables = job.chart.has_unknown_names
 
     @cached_property
     def _tracer(self) -> Tracer:

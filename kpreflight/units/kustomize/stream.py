@@ -21,6 +21,7 @@ class KustomizeStream(RenderedStream):
     def __init__(self, staged: Staged, text: str) -> None:
         super().__init__(staged.source.file, text)
         self._staged = staged
+        self.variables = any(chart.variables for each in staged.family() for chart in each.charts)
 
     @cached_property
     def _tracer(self) -> Tracer:
