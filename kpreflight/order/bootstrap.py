@@ -1,0 +1,47 @@
+"""Charts that a repository installs before its deployer starts, with Helmfile or a script."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from kpreflight.kube.world import World
+from kpreflight.source.files import decode, read_bytes
+from kpreflight.source.walk import repository_root
+
+_DEEPEST = 4
+_LARGEST_FILE = 2**18
+
+
+def bootstrapped_names(world: World) -> frozenset[str]:
+    """The words in Helmfiles, Terraform Helm releases and bootstrap scripts. For `derived`.
+
+    It reads files, so it is asked only when a finding is about to be made.
+    """
+    deployer = next((unit.deployer for unit in world.units if unit.deployer), None)
+    top = deployer and repository_root(os.path.dirname(deployer.stream.path))
+    words: set[str] = set()
+    for folder, below, names in os.walk(top) if top else ():
+        relative = folder.removeprefix(top or "")
+        is_deep = relative.count(os.sep) >= _DEEPEST
+        below[:] = [] if is_deep else [n for n in below if n[0] != "." and n != "node_modules"]
+        for name in names:
+            for line in _installing_lines(os.path.join(folder, name), f"{relative}/{name}"):
+                words.update(re.findall(r"[a-z0-9-]+", line))
+    return frozenset(words)
+
+
+def _installing_lines(path: str, relative: str) -> list[str]:
+    if "helmfile" in relative:
+        pattern = r"(?m)^[ -]*(?:name|chart):.*"
+    elif relative.endswith(".tf"):
+        pattern = r"(?m)^\s*chart\s*=.*"
+    elif "bootstrap" in relative and not relative.endswith((".md", ".json")):
+        pattern = r"(?m)^[^#\n]*\b(?:helm (?:upgrade|install)|kubectl (?:apply|create))\b.*"
+    else:
+        return []
+    with suppress(OSError):
+        if os.path.isfile(path) and os.path.getsize(path) < _LARGEST_FILE:
+            return re.findall(pattern, decode(read_bytes(path)).replace("\\\n", " "))
+    return []

@@ -1,0 +1,113 @@
+"""Whether a need is met in time, and how bad it is when it is not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kpreflight.findings import ERROR, INFO, WARNING, Severity
+from kpreflight.kube.resource import Resource
+from kpreflight.order.bootstrap import bootstrapped_names
+from kpreflight.order.install import Install, Moment, Spot
+from kpreflight.order.kinds import APPLICATION
+from kpreflight.order.kubectl import Kubectl
+from kpreflight.order.providers import Provider
+from kpreflight.order.timeline import Order, Timeline
+
+# Something that this many installs provide is sure to be there in time.
+_MOST_PROVIDERS = 30
+
+
+class Need(NamedTuple):
+    user: Resource
+    spot: Spot  # When the need arises.
+    stuck: Moment | None  # What does not come while the need is not met.
+    wanted: Order = Order.EARLIER
+
+
+class Meeting(NamedTuple):
+    """The nearest install that leads to both ends, and which of its objects leads to each."""
+
+    install: Install
+    user: Resource
+    provider: Resource
+
+
+class Fault(NamedTuple):
+    need: Need
+    provider: Provider
+    supplier: Install  # The provider's.
+    order: Order
+    is_deadlock: bool
+    severity: Severity
+    meeting: Meeting | None
+
+    @property
+    def install(self) -> Install:
+        return self.need.spot.step.install
+
+
+def unmet(timeline: Timeline, need: Need, providers: Sequence[Provider]) -> Fault | None:
+    """The mildest fault over all providers; None if any of them is in time, or may be."""
+    if len(providers) > _MOST_PROVIDERS:
+        return None
+    faults = []
+    for provider in providers:
+        fault = _fault(timeline, need, provider)
+        if fault is None:
+            return None
+        faults.append(fault)
+    return min(faults, key=lambda fault: (fault.is_deadlock, -fault.order), default=None)
+
+
+def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
+    spot = provider.spot
+    if spot is None:
+        return None
+    order = timeline.compare(spot, need.spot)
+    if provider.is_indirect and spot.step is need.spot.step:
+        order = min(order, Order.UNORDERED)
+    if order >= need.wanted:
+        return None
+    user, supplier = need.spot.step.install, spot.step.install
+    meeting = _meeting(need.user, user, provider.resource, supplier)
+    is_deadlock = need.stuck is not None and timeline.holds_up(need.stuck, spot)
+    if is_deadlock:
+        severity = WARNING if meeting and _is_assumed(timeline, meeting, user) else ERROR
+    elif meeting is None or _is_left_to_a_person(meeting, user, supplier) or (isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource)):
+        return None
+    else:
+        is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
+        severity = INFO if user.retries == "unlimited" or is_by_hand else WARNING
+    if supplier is not user or provider.chart:
+        charts = {provider.chart, *(unit.chart for unit in supplier.units)} - {None}
+        if charts and not charts.isdisjoint(timeline.world.derived(bootstrapped_names)):
+            return None
+    return Fault(need, provider, supplier, order, is_deadlock, severity, meeting)
+
+
+def _meeting(
+    user: Resource, install: Install, provider: Resource, supplier: Install
+) -> Meeting | None:
+    towards_provider: dict[Install, Resource] = {}
+    for each in supplier.lineage():
+        towards_provider[each] = provider
+        provider = each.anchor or provider
+    for each in install.lineage():
+        if each in towards_provider:
+            return Meeting(each, user, towards_provider[each])
+        user = each.anchor or user
+    return None
+
+
+def _is_assumed(timeline: Timeline, meeting: Meeting, user: Install) -> bool:
+    """Whether the deadlock rests on something that the inputs do not show."""
+    install = meeting.install
+    if install is user:
+        return install.deployer is None and install.units[0].kind != "helm"
+    return meeting.user.gk == APPLICATION and timeline.awaits_applications is None
+
+
+def _is_left_to_a_person(meeting: Meeting, user: Install, supplier: Install) -> bool:
+    shared = set(meeting.install.lineage())
+    return any(each.is_manual for each in {*user.lineage(), *supplier.lineage()} - shared)

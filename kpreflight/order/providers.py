@@ -1,0 +1,130 @@
+"""What charts and operators install that no manifest shows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kpreflight.kube.node import Node
+from kpreflight.kube.resource import Resource
+from kpreflight.kube.unit import Unit
+from kpreflight.kube.world import Index
+from kpreflight.order.install import Spot
+from kpreflight.order.kinds import spec_of
+from kpreflight.order.timeline import Timeline
+from kpreflight.settings import Table
+from kpreflight.shipped import table
+
+SUBSCRIPTION = "operators.coreos.com/Subscription"
+# Objects from which a controller makes a CRD: the group, or its field, and the kind's field.
+_DEFINERS: dict[str, tuple[str | None, tuple[str, ...]]] = {
+    "templates.gatekeeper.sh/ConstraintTemplate": (
+        "constraints.gatekeeper.sh",
+        ("crd", "spec", "names", "kind"),
+    ),
+    "apiextensions.crossplane.io/CompositeResourceDefinition": (None, ("names", "kind")),
+}
+
+
+class Provider(NamedTuple):
+    """Something that an object needs, or that makes what it needs."""
+
+    resource: Resource  # What to point at: the object, or the deployer of a chart.
+    spot: Spot | None  # None when its time is not known.
+    chart: str | None = None
+    is_indirect: bool = False  # A controller makes the needed thing, some time after the apply.
+
+    def __repr__(self) -> str:
+        return f"chart {self.chart}" if self.chart else repr(self.resource)
+
+
+class Unseen:
+    """The providers in one cluster or folder, by API group or by kind."""
+
+    def __init__(self, index: Index, units: list[Unit], timeline: Timeline) -> None:
+        self.serving: dict[str, list[Provider]] = defaultdict(list)
+        self.intercepting: list[tuple[Provider, Table]] = []
+        self.any_crd: list[Provider] = []  # Unrendered sources named like `crds`.
+        self._timeline = timeline
+        for unit in units:
+            self._add_charts(unit)
+        for subscription in index.of_kind(SUBSCRIPTION):
+            for row in self._rows(spec_of(subscription)["name"].text):
+                for name in row.get("serves", ()):
+                    self.serving[name].append(self._indirect(subscription))
+        for gk, (group, path) in _DEFINERS.items():
+            for definer in index.of_kind(gk):
+                spec = spec_of(definer)
+                defined = f"{group or spec['group'].text}/{spec.at(*path).text}"
+                self.serving[defined].append(self._indirect(definer))
+
+    def of_kind(self, gk: str) -> list[Provider]:
+        return [*self.serving.get(gk, ()), *self.serving.get(gk.partition("/")[0], ())]
+
+    def _indirect(self, resource: Resource) -> Provider:
+        return Provider(resource, self._timeline.spot(resource), is_indirect=True)
+
+    def _rows(self, chart: str | None) -> list[Table]:
+        rows = (*table("providers")["providers"], *self._timeline.world.settings.providers)
+        return [row for row in rows if chart in row["charts"]]
+
+    def _add_charts(self, unit: Unit) -> None:
+        deployer = unit.deployer
+        if deployer is None:
+            return
+        spot = self._timeline.install_of(unit).unseen
+        if not unit.complete and "crd" in f"{deployer.name} {unit.chart}":
+            self.any_crd.append(Provider(deployer, spot))
+        for chart in dict.fromkeys(filter(None, (unit.chart, *unit.missing_charts))):
+            for row in self._rows(chart):
+                provider, values = Provider(deployer, spot, chart), _Values(deployer, unit, chart)
+                if not unit.complete and values.install_crds(row):
+                    for name in row.get("serves", ()):
+                        self.serving[name].append(provider)
+                is_unseen = not unit.complete or row.get("registers-at-run-time")
+                if is_unseen and "intercepts" in row and values.keep_webhooks(row):
+                    self.intercepting.append((provider, row))
+
+
+class _Values:
+    """The Helm values that a deployer states inline."""
+
+    def __init__(self, deployer: Resource, unit: Unit, chart: str) -> None:
+        spec = spec_of(deployer)
+        sources = [*spec["sources"]] or [spec["source"]]
+        own = [s for s in sources if s["chart"].text == chart] or sources
+        self._helm = helm = own[0]["helm"]
+        self._trees = [
+            spec["values"].mapping,
+            helm["valuesObject"].mapping,
+            *_parsed(helm["values"]),
+        ]
+        self._skips_crds = helm.get("skipCrds") or spec.at("install", "crds").text == "Skip"
+        is_wrapped = bool(unit.missing_charts)
+        self._has_more = is_wrapped or bool(spec["valuesFrom"] or helm["valueFiles"])
+
+    def _settings(self, paths: list[str]) -> list[str]:
+        found = [p["value"].raw for p in self._helm["parameters"] if p["name"].text in paths]
+        for tree in self._trees:
+            for path in paths:
+                value: Any = tree
+                for key in path.split("."):
+                    value = value.get(key) if isinstance(value, dict) else None
+                found.append(value)
+        return [str(value).lower() for value in found if value is not None]
+
+    def install_crds(self, row: Table) -> bool:
+        settings = self._settings(row.get("crds-values", []))
+        if settings:
+            return "true" in settings
+        return self._has_more if row.get("crds-opt-in") else not self._skips_crds
+
+    def keep_webhooks(self, row: Table) -> bool:
+        return {"false", "ignore"}.isdisjoint(self._settings(row.get("webhook-values", [])))
+
+
+def _parsed(text: Node) -> Iterator[Any]:
+    from kpreflight.source.documents import cut
+
+    return (document.read() for document in cut(text.text or ""))

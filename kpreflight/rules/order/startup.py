@@ -1,0 +1,162 @@
+"""A hook or an early wave that is awaited, and itself waits for something that comes later."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kpreflight.findings import WARNING
+from kpreflight.kube.pods import POD_HOLDERS, containers, pod_templates
+from kpreflight.kube.producers import is_external, producers_of
+from kpreflight.kube.reference_sites import CLAIM, SERVICE, TO_START, TO_WORK
+from kpreflight.kube.references import Reference, references
+from kpreflight.kube.resource import Resource
+from kpreflight.kube.services import pods_behind
+from kpreflight.kube.world import Index, Scope
+from kpreflight.order.faults import Need
+from kpreflight.order.install import Spot
+from kpreflight.order.kinds import API_SERVICE, CERTIFICATE, HELM_RELEASE, JOB, POD
+from kpreflight.order.providers import Provider
+from kpreflight.rules.order.judge import NAME, Judge
+from kpreflight.source.paths import FieldPath
+from kpreflight.wording import quoted
+
+RULE = "order/needed-later"
+_STORAGE_CLASS = "storage.k8s.io/StorageClass"
+_BINDINGS = tuple(f"rbac.authorization.k8s.io/{k}RoleBinding" for k in ("", "Cluster"))
+# Not healthy until all that they refer to exists.
+_DEPENDENT = (
+    *(CERTIFICATE, HELM_RELEASE, API_SERVICE, CLAIM, "external-secrets.io/ExternalSecret"),
+    "autoscaling/HorizontalPodAutoscaler",
+)
+# The classes of k3s, EKS, GKE and AKS that bind a claim only for its first pod.
+_LAZY_CLASSES = ("local-path", "gp2", "standard-rwo", "premium-rwo", "managed-csi")
+
+
+class _Want(NamedTuple):
+    path: FieldPath
+    claim: str
+    providers: list[Provider]
+    is_certain: bool = True
+
+
+def check_startup(judge: Judge) -> None:
+    for user, spot in judge.placed(judge.index.of_kind(*POD_HOLDERS, *_DEPENDENT)):
+        # Nothing can be held up by a step that nothing follows.
+        if not (spot.is_awaited and spot.step.end.later):
+            continue
+        scope = judge.world.scope(user.unit)
+        for want in _wants(judge, user, spot, scope):
+            fault = judge.unmet(Need(user, spot, spot.step.end), want.providers)
+            if fault and fault.is_deadlock:
+                fault = fault if want.is_certain else fault._replace(severity=WARNING)
+                claim = want.claim.replace("{}", repr(fault.provider), 1)
+                judge.report(RULE, fault, want.path, claim)
+
+
+def _wants(judge: Judge, user: Resource, spot: Spot, scope: Scope) -> Iterator[_Want]:
+    if user.at("spec", "replicas").raw == 0 or user.at("spec", "suspend").raw is True:
+        return
+    for reference in references(user):
+        if is_vital(user, reference):
+            providers = providers_for(judge, user, reference)
+            is_made = any(provider.is_indirect for provider in providers)
+            made = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} from " * is_made
+            yield _Want(reference.path, f"waits for {made}{{}}", providers)
+            if user.gk == API_SERVICE:
+                yield _Want(reference.path, "waits for {}", _servers(judge, providers))
+    if user.gk == CLAIM and _binds_late(user, scope):
+        pods = judge.index.derived(_claimants).get((user.namespace, user.name), ())
+        yield _Want(NAME, "binds only for a pod, so it waits for {}", [*map(judge.provider, pods)])
+    if user.gk in (JOB, POD):
+        yield from _likely_wants(judge, user, scope)
+
+
+def is_vital(user: Resource, reference: Reference) -> bool:
+    if user.gk in (CLAIM, API_SERVICE):
+        return True
+    return reference.need == (TO_WORK if user.gk in _DEPENDENT else TO_START)
+
+
+def providers_for(judge: Judge, user: Resource, reference: Reference) -> list[Provider]:
+    """The object that is referred to, and whatever makes it. Empty if it exists beforehand."""
+    gk, name, namespace = reference.gk, reference.name, reference.namespace_from(user)
+    scope = judge.world.scope(user.unit)
+    if judge.exists(gk, name) or is_external(scope.settings, gk, name, namespace):
+        return []
+    made = [judge.provider(p.producer, True) for p in producers_of(scope, gk, name, namespace)]
+    return [*map(judge.provider, scope.find(gk, name, namespace)), *made]
+
+
+def _servers(judge: Judge, services: list[Provider]) -> list[Provider]:
+    found = [service.resource for service in services if not service.is_indirect]
+    behind = (pods_behind(service, judge.world.scope(service.unit)) or () for service in found)
+    return [judge.provider(workload) for selected in behind for workload, _ in selected]
+
+
+def _binds_late(claim: Resource, scope: Scope) -> bool:
+    name = claim.at("spec", "storageClassName").raw
+    if claim.at("spec", "volumeName"):
+        return False
+    if name is None:
+        classes = [c for c in scope.cluster.of_kind(_STORAGE_CLASS) if _is_default(c)]
+    else:
+        classes = scope.find(_STORAGE_CLASS, str(name))
+    modes = {each.at("volumeBindingMode").raw for each in classes}
+    return modes == {"WaitForFirstConsumer"} if modes else name in _LAZY_CLASSES
+
+
+def _is_default(storage_class: Resource) -> bool:
+    key = "storageclass.kubernetes.io/is-default-class"
+    return bool(storage_class.at("metadata", "annotations", key).raw == "true")
+
+
+def _claimants(index: Index) -> dict[tuple[str | None, str], list[Resource]]:
+    return _referrers(index, POD_HOLDERS, CLAIM)
+
+
+def _grants(index: Index) -> dict[tuple[str | None, str], list[Resource]]:
+    return _referrers(index, _BINDINGS, "core/ServiceAccount")
+
+
+def _referrers(
+    index: Index, kinds: tuple[str, ...], gk: str
+) -> dict[tuple[str | None, str], list[Resource]]:
+    found: dict[tuple[str | None, str], list[Resource]] = {}
+    for referrer in index.of_kind(*kinds):
+        for reference in references(referrer):
+            if reference.gk == gk:
+                key = reference.namespace_from(referrer), reference.name
+                found.setdefault(key, []).append(referrer)
+    return found
+
+
+def _likely_wants(judge: Judge, job: Resource, scope: Scope) -> Iterator[_Want]:
+    """What a Job needs in order to succeed, though it starts without."""
+    for reference in references(job):
+        if reference.path[-1] == "serviceAccountName" and _calls_the_api(job):
+            bindings = judge.index.derived(_grants).get((job.namespace, reference.name), ())
+            claim = "gets its rights from {}"
+            yield _Want(reference.path, claim, [*map(judge.provider, bindings)], False)
+    for path, host in _hosts(job):
+        services = [*map(judge.provider, scope.find(SERVICE, host, job.namespace))]
+        if services and not judge.exists(SERVICE, host):
+            yield _Want(path, "connects to {}", services, False)
+
+
+def _calls_the_api(job: Resource) -> bool:
+    return bool(re.search(r"\b(kubectl|oc|helm|certgen)\b", repr(job.data.get("spec"))))
+
+
+def _hosts(job: Resource) -> Iterator[tuple[FieldPath, str]]:
+    """Names that a container's environment gives as the host of a database."""
+    for template in pod_templates(job):
+        for container in containers(template["spec"]) if template.known else ():
+            for variable in container["env"]:
+                name, value = variable["name"].text or "", variable["value"].text or ""
+                if re.search(r"(DB|DATABASE|PG|POSTGRES|SQL|MONGO|MARIA)", name.upper()):
+                    is_host = name.upper().endswith(("HOST", "HOSTNAME"))
+                    pattern = r"^([a-z0-9-]+)" if is_host else r"://(?:[^/@]*@)?([a-z0-9-]+)"
+                    if found := re.search(pattern + r"(?:\.[\w-]+\.svc|[:/]|$)", value):
+                        yield variable["value"].path, found[1]
