@@ -74,9 +74,11 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
     is_deadlock = need.stuck is not None and timeline.holds_up(need.stuck, spot)
     if is_deadlock:
         severity = WARNING if meeting and _is_assumed(timeline, meeting, user) else ERROR
-    elif meeting is None or _is_left_to_a_person(meeting, user, supplier) or (isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource)):
+    elif meeting is None or _is_left_to_a_person(meeting, user, supplier):
         return None
     else:
+        if isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource):
+            return None
         is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
         severity = INFO if user.retries == "unlimited" or is_by_hand else WARNING
     if supplier is not user or provider.chart:
