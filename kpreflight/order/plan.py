@@ -43,10 +43,13 @@ class Plan:
             spot = timeline.spot(install.anchor) if install.anchor else None
             self._started_by[spot.step if spot else None].append(install)
         self.roots = [self._planned(install) for install in self._started_by[None]]
-        self.assumes_health_check = any(
-            install.tool == "Argo CD" and install.parent and len(install.parent.steps) > 1
-            for install in timeline.awaited
-        ) and not timeline.awaits_applications
+        self.assumes_health_check = (
+            any(
+                install.tool == "Argo CD" and install.parent and len(install.parent.steps) > 1
+                for install in timeline.awaited
+            )
+            and not timeline.awaits_applications
+        )
 
     def install_of(self, resource: Resource) -> Install:
         return self._timeline.install_of(resource.unit)

@@ -72,7 +72,9 @@ class _Diagram:
 
     def _stands_out(self, planned: Planned) -> bool:
         is_marked = planned.install in self._linked or bool(self._findings[planned.install])
-        return is_marked or len(planned.children) > 1 or any(map(self._stands_out, planned.children))
+        return (
+            is_marked or len(planned.children) > 1 or any(map(self._stands_out, planned.children))
+        )
 
     def _install(self, planned: Planned) -> Iterator[str]:
         self._drawn[planned.id] = planned
@@ -89,7 +91,9 @@ class _Diagram:
         for number, step in enumerate(planned.steps):
             own = set(step.objects)
             within = [f for f in found if f.origin and f.origin.resource in own]
-            yield from (f"  {line}" for line in self._step(f"{key}s{number}", step, within, has_waves))
+            yield from (
+                f"  {line}" for line in self._step(f"{key}s{number}", step, within, has_waves)
+            )
         yield "end"
         for (number, step), _ in pairwise(enumerate(planned.steps)) if has_waves else ():
             arrow = "-->" if step.awaited else "-.->"
