@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from kpreflight.engine.results import Report
 from kpreflight.order.install import shown_source
 from kpreflight.order.plan import Plan, Planned, PlannedStep, flattened
-from kpreflight.report.json_report import finding_as_json
+from kpreflight.report.json_report import dumps, finding_as_json
 from kpreflight.report.plan import findings_by_install
 
 
@@ -24,7 +23,7 @@ def render(plan: Plan, report: Report, colour: bool) -> str:
         "installs": [_install(planned, plan) for planned in flattened(plan.roots)],
         "findings": findings,
     }
-    return json.dumps(document) + "\n"
+    return dumps(document)
 
 
 def _install(planned: Planned, plan: Plan) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def render(plan: Plan, report: Report, colour: bool) -> str:
     lines = [line for root in plan.roots for line in (*install(root, ""), "")]
     lines += findings(placed[None], "")
     lines += [ASSUMPTION] if plan.assumes_health_check else []
-    return "\n".join([*lines, *summary(report), ""])
+    return "\n".join([*lines, *summary(report, colour), ""])
 
 
 def _about(planned: Planned) -> str:
