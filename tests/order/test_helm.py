@@ -85,3 +85,9 @@ def test_hook_whose_rights_come_later(project):
 def test_resource_behind_the_charts_own_webhook(project):
     files = chart(*server(), webhook(rule("widgets", "example.com")), widget(), crds=[crd()])
     assert verdicts(project, files) == ["warning webhook-not-ready Widget/first"]
+
+
+def test_hook_and_account_in_the_releases_namespace(project):
+    hooked = job(namespace=None, pod={"serviceAccountName": "account"}, notes=hook())
+    files = chart(obj("v1/ServiceAccount", "account"), hooked)
+    assert verdicts(project, files) == ["error needed-later Job/migrate"]

@@ -83,7 +83,7 @@ def providers_for(judge: Judge, user: Resource, reference: Reference) -> list[Pr
     """The object that is referred to, and whatever makes it. Empty if it exists beforehand."""
     gk, name, namespace = reference.gk, reference.name, reference.namespace_from(user)
     scope = judge.world.scope(user.unit)
-    if judge.exists(gk, name) or is_external(scope.settings, gk, name, namespace):
+    if judge.exists(gk, name) or is_external(scope.settings, gk, name, namespace or "default"):
         return []
     made = [judge.provider(p.producer, True) for p in producers_of(scope, gk, name, namespace)]
     return [*map(judge.provider, scope.find(gk, name, namespace)), *made]
