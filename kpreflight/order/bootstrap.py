@@ -1,4 +1,7 @@
-"""Charts that a repository installs before its deployer starts, with Helmfile or a script."""
+"""What a repository says, outside its manifests, about how it is first installed.
+
+These functions read files, so they are asked only when a finding is about to be made.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +11,14 @@ from contextlib import suppress
 
 from kpreflight.kube.world import World
 from kpreflight.source.files import decode, read_bytes
-from kpreflight.source.walk import repository_root
+from kpreflight.source.walk import ancestors, repository_root
 
 _DEEPEST = 4
 _LARGEST_FILE = 2**18
 
 
 def bootstrapped_names(world: World) -> frozenset[str]:
-    """The words in Helmfiles, Terraform Helm releases and bootstrap scripts. For `derived`.
-
-    It reads files, so it is asked only when a finding is about to be made.
-    """
+    """The words in Helmfiles, Terraform Helm releases and bootstrap scripts. For `derived`."""
     deployer = next((unit.deployer for unit in world.units if unit.deployer), None)
     top = deployer and repository_root(os.path.dirname(deployer.stream.path))
     words: set[str] = set()
@@ -41,7 +41,20 @@ def _installing_lines(path: str, relative: str) -> list[str]:
         pattern = r"(?m)^[^#\n]*\b(?:helm (?:upgrade|install)|kubectl (?:apply|create))\b.*"
     else:
         return []
+    return re.findall(pattern, _commands_in(path))
+
+
+def documents_second_apply(folder: str) -> bool:
+    """Whether a README here or above says to retry `kubectl apply`, or to wait for CRDs."""
+    top = repository_root(folder) or folder
+    readmes = (os.path.join(up, "README.md") for up in ancestors(folder) if len(up) >= len(top))
+    pattern = r"(?:while !|until) .*kubectl (?:apply|create)|kubectl wait .*(?i:established)"
+    return any(re.search(pattern, _commands_in(path)) for path in readmes)
+
+
+def _commands_in(path: str) -> str:
+    """The text, with continued lines joined."""
     with suppress(OSError):
         if os.path.isfile(path) and os.path.getsize(path) < _LARGEST_FILE:
-            return re.findall(pattern, decode(read_bytes(path)).replace("\\\n", " "))
-    return []
+            return decode(read_bytes(path)).replace("\\\n", " ")
+    return ""

@@ -9,6 +9,7 @@ from functools import cached_property
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
+from kpreflight.order.bootstrap import documents_second_apply
 from kpreflight.order.install import Install, Moment, Spot, Step
 
 _SHOWCASE = (
@@ -32,13 +33,13 @@ class Kubectl(Install):
     def is_one_command(self, one: Resource, other: Resource) -> bool:
         """Whether there is evidence that the two are applied together."""
         unit = self.units[0]
-        if unit.kind == "olm" or self._is_showcase:
-            return False
-        return unit.kind != "plain" or one.stream is other.stream or self._is_applied_whole
+        is_together = unit.kind != "plain" or one.stream is other.stream or self._is_applied_whole
+        return is_together and not self._is_applied_in_steps
 
     @cached_property
-    def _is_showcase(self) -> bool:
-        return is_showcase(self.units[0])
+    def _is_applied_in_steps(self) -> bool:
+        unit = self.units[0]
+        return unit.kind == "olm" or is_showcase(unit) or documents_second_apply(unit.root)
 
     @cached_property
     def _is_applied_whole(self) -> bool:

@@ -42,7 +42,8 @@ class Plan:
         for install in installs:
             spot = timeline.spot(install.anchor) if install.anchor else None
             self._started_by[spot.step if spot else None].append(install)
-        self.roots = [self._planned(install) for install in self._started_by[None]]
+        roots = [self._planned(install) for install in self._started_by[None]]
+        self.roots = sorted(roots, key=lambda planned: not planned.children)
         self.assumes_health_check = (
             any(
                 install.tool == "Argo CD" and install.parent and len(install.parent.steps) > 1

@@ -31,6 +31,13 @@ def test_namespace_file_that_sorts_last(project):
             id="a setup folder",
         ),
         pytest.param({"crds/a.yaml": [widget()], "crds/b.yaml": [crd()]}, id="a CRD and a sample"),
+        pytest.param(
+            {
+                "app/a.yaml": [crd(), widget()],
+                "README.md": "until kubectl apply -f app; do :; done",
+            },
+            id="a documented retry",
+        ),
         pytest.param({"test/e2e/a.yaml": [deployment(), namespace()]}, id="a fixture"),
         pytest.param(
             {"a.yaml": [deployment()], "b.yaml": [deployment()], "c.yaml": [namespace()]},

@@ -31,7 +31,8 @@ def render(plan: Plan, report: Report, colour: bool) -> str:
             by_object.setdefault(finding.origin and finding.origin.resource, []).append(finding)
         for number, step in enumerate(planned.steps, 1):
             if step.objects:
-                yield indent + printable(f"{number}. {step.title}: {_contents(step)}")
+                title = f"{number}. {step.title}:" if planned.steps[1:] else "applies"
+                yield indent + printable(f"{title} {_contents(step)}")
             for resource in step.objects:
                 yield from findings(by_object.pop(resource, ()), indent + "   ")
             for child in step.starts:
