@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from kpreflight.kube.resource import Resource
 from kpreflight.order.argocd import HEALTH_CHECK_KEY, PHASES, ArgoCD, phase_of, wave_of
 from kpreflight.order.faults import Fault, Meeting
 from kpreflight.order.flux import Flux
@@ -20,19 +19,20 @@ def remedy(fault: Fault, timeline: Timeline) -> str:
     meeting = fault.meeting
     install = meeting.install if meeting else None
     if meeting and isinstance(install, ArgoCD):
-        return _by_waves(meeting, timeline)
+        return _by_waves(meeting, fault, timeline)
     if meeting and isinstance(install, Helm):
         return _by_hooks(meeting)
     if meeting and install is fault.install is fault.supplier and not isinstance(install, Flux):
-        return _by_files(meeting, fault)
+        return _by_files(meeting)
     if fault.install.deployer and fault.install.deployer.gk == APPLICATION:
         return "put both Applications under one parent Application, in different sync waves"
     return _by_dependencies(fault, timeline)
 
 
-def _by_waves(meeting: Meeting, timeline: Timeline) -> str:
+def _by_waves(meeting: Meeting, fault: Fault, timeline: Timeline) -> str:
     _, user, provider = meeting
-    if APPLICATION_SET in (user.gk, provider.gk):
+    is_in_a_later_wave = fault.order == Order.LATER and user is not provider
+    if provider.gk == APPLICATION_SET and not is_in_a_later_wave:
         how = "a `RollingSync` strategy" if user is provider else "one `RollingSync` ApplicationSet"
         return f"order the Applications with {how}, or set `syncPolicy.retry.limit: -1`"
     is_chart = provider is meeting.install.deployer
@@ -48,7 +48,7 @@ def _by_waves(meeting: Meeting, timeline: Timeline) -> str:
         edits.append(f'set `{WAVE}: "{wave + 1}"` on {user}')
         if not is_chart:
             edits[0] += f', or "{wave_of(user) - 1}" on {provider}'
-    if provider.gk == APPLICATION and not is_chart and not timeline.awaits_applications:
+    if provider.gk == APPLICATION and not is_chart and timeline.awaits_applications is False:
         edits.append(f"waves wait for an Application only with `{HEALTH_CHECK_KEY}` in argocd-cm")
     return "; ".join(edits) or f"move {user} to an Application in a later wave than {provider}"
 
@@ -66,9 +66,9 @@ def _by_hooks(meeting: Meeting) -> str:
     return f"give {provider} `{HELM_HOOK}: {events[0]}` and {weight}, or run {user} later"
 
 
-def _by_files(meeting: Meeting, fault: Fault) -> str:
+def _by_files(meeting: Meeting) -> str:
     _, user, provider = meeting
-    if provider.gk != NAMESPACE and fault.need.user.kind != "Pod":
+    if provider.gk != NAMESPACE:
         return f"apply {user} in a second command, after `kubectl wait` for {provider}"
     if meeting.install.units[0].kind != "plain":
         return f"list {provider} first, or drop `sortOptions`"
@@ -83,8 +83,8 @@ def _by_dependencies(fault: Fault, timeline: Timeline) -> str:
         return f"add {_name(supplier)} to `dependsOn` of {user}"
     waiter, awaited = _kustomization(user), _kustomization(supplier)
     if waiter is awaited or waiter in supplier.lineage():
-        moved: Resource = fault.meeting.user if fault.meeting else fault.need.user
-        after = f"{_name(awaited)}" if awaited.deployer else "the first"
+        moved = fault.meeting.user if fault.meeting else fault.need.user
+        after = _name(awaited) if awaited.deployer else "the first"
         return f"move {moved} to a Kustomization of its own with `dependsOn` {after}"
     if fault.order == Order.LATER:
         return f"{awaited} waits for {waiter}; turn that `dependsOn` round"
@@ -92,7 +92,7 @@ def _by_dependencies(fault: Fault, timeline: Timeline) -> str:
         fault.provider.spot.is_awaited if supplier is awaited else supplier in timeline.awaited
     )
     edits = [f"set `wait: true` on {awaited}"] if needs_wait else []
-    if not awaited.steps or timeline.compare(awaited.unseen, fault.need.spot) < Order.EARLIER:
+    if timeline.compare(awaited.unseen, fault.need.spot) < Order.EARLIER:
         edits.insert(0, f"add {_name(awaited)} to `dependsOn` of {waiter}")
     return ", and ".join(edits) or f"remove `disableWait` from {supplier}"
 

@@ -14,18 +14,19 @@ from kpreflight.source.files import decode, read_bytes
 from kpreflight.source.walk import ancestors, repository_root
 
 _DEEPEST = 4
+_NEVER_ENTERED = (".git", ".venv", ".terraform", "node_modules", "vendor")
 _LARGEST_FILE = 2**18
 
 
 def bootstrapped_names(world: World) -> frozenset[str]:
-    """The words in Helmfiles, Terraform Helm releases and bootstrap scripts. For `derived`."""
+    """The words in what Helmfile, Terraform, Talos or a bootstrap script installs."""
     deployer = next((unit.deployer for unit in world.units if unit.deployer), None)
     top = deployer and repository_root(os.path.dirname(deployer.stream.path))
     words: set[str] = set()
     for folder, below, names in os.walk(top) if top else ():
         relative = folder.removeprefix(top or "")
         is_deep = relative.count(os.sep) >= _DEEPEST
-        below[:] = [] if is_deep else [n for n in below if n[0] != "." and n != "node_modules"]
+        below[:] = [] if is_deep else [name for name in below if name not in _NEVER_ENTERED]
         for name in names:
             for line in _installing_lines(os.path.join(folder, name), f"{relative}/{name}"):
                 words.update(re.findall(r"[a-z0-9-]+", line))
@@ -38,7 +39,9 @@ def _installing_lines(path: str, relative: str) -> list[str]:
     elif relative.endswith(".tf"):
         pattern = r"(?m)^\s*chart\s*=.*"
     elif "bootstrap" in relative and not relative.endswith((".md", ".json")):
-        pattern = r"(?m)^[^#\n]*\b(?:helm (?:upgrade|install)|kubectl (?:apply|create))\b.*"
+        pattern = r"(?m)^[^#\n]*?\b((?:helm (?:upgrade|install)|kubectl (?:apply|create) -).*)"
+    elif "talos" in relative and relative.endswith((".yaml", ".yml")):
+        pattern = r"(?m)^\s*- https://\S+\.ya?ml"  # As under `extraManifests`.
     else:
         return []
     return re.findall(pattern, _commands_in(path))

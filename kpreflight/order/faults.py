@@ -81,10 +81,12 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
             return None
         is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
         severity = INFO if user.retries == "unlimited" or is_by_hand else WARNING
-    if supplier is not user or provider.chart:
-        charts = {provider.chart, *(unit.chart for unit in supplier.units)} - {None}
-        if charts and not charts.isdisjoint(timeline.world.derived(bootstrapped_names)):
+    charts = {*provider.aliases, *(unit.chart for unit in supplier.units if supplier is not user)}
+    if charts - {None} and (bootstrapped := timeline.world.derived(bootstrapped_names)):
+        if not charts.isdisjoint(bootstrapped):
             return None
+        # Whoever installs some things by hand may install these too.
+        severity = WARNING if severity == ERROR else severity
     return Fault(need, provider, supplier, order, is_deadlock, severity, meeting)
 
 

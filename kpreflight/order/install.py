@@ -12,6 +12,7 @@ from kpreflight.source.files import display_path
 Tool = Literal["Argo CD", "Flux", "Helm", "kubectl"]
 Retries = Literal["none", "bounded", "unlimited"]
 Rank = tuple[int, str]
+BEFORE_ALL: Rank = (-1, "")
 
 
 class Moment:

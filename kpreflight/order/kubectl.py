@@ -34,7 +34,7 @@ class Kubectl(Install):
         """Whether there is evidence that the two are applied together."""
         unit = self.units[0]
         is_together = unit.kind != "plain" or one.stream is other.stream or self._is_applied_whole
-        return is_together and not self._is_applied_in_steps
+        return is_together and not is_dumped(one) and not self._is_applied_in_steps
 
     @cached_property
     def _is_applied_in_steps(self) -> bool:
@@ -51,6 +51,11 @@ class Kubectl(Install):
             return False
         files = {os.path.basename(r.stream.path) for r in resources}
         return any(r.gk in POD_HOLDERS for r in resources) or all(f[0].isdigit() for f in files)
+
+
+def is_dumped(resource: Resource) -> bool:
+    """Whether it was read back from a cluster, where all that it needs exists."""
+    return bool(resource.at("metadata", "uid"))
 
 
 def is_showcase(unit: Unit) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from kpreflight.kube.node import Node
@@ -33,6 +33,7 @@ class Provider(NamedTuple):
     resource: Resource  # What to point at: the object, or the deployer of a chart.
     spot: Spot | None  # None when its time is not known.
     chart: str | None = None
+    aliases: Sequence[str] = ()  # Charts that bring the same.
     is_indirect: bool = False  # A controller makes the needed thing, some time after the apply.
 
     def __repr__(self) -> str:
@@ -78,7 +79,8 @@ class Unseen:
             self.any_crd.append(Provider(deployer, spot))
         for chart in dict.fromkeys(filter(None, (unit.chart, *unit.missing_charts))):
             for row in self._rows(chart):
-                provider, values = Provider(deployer, spot, chart), _Values(deployer, unit, chart)
+                provider = Provider(deployer, spot, chart, row["charts"])
+                values = _Values(deployer, unit, chart)
                 if not unit.complete and values.install_crds(row):
                     for name in row.get("serves", ()):
                         self.serving[name].append(provider)

@@ -118,7 +118,7 @@ class Admission:
 
     def _names(self, rule: Mapping[str, Any], gk: str, version: str) -> bool:
         group = gk.partition("/")[0]
-        plural, versions = _served_as(self._world, gk)
+        plural, versions = served_as(self._world, gk)
         is_exact = self._hook.get("matchPolicy") == "Exact"
         scope = {True: "Namespaced", False: "Cluster", None: "*"}[self._world.is_namespaced(gk)]
 
@@ -148,7 +148,7 @@ def _crds(world: World) -> dict[str, Resource]:
     return {defined_kind(crd)[0]: crd for crd in world.of_kind(CRD)}
 
 
-def _served_as(world: World, gk: str) -> tuple[str, list[str]]:
+def served_as(world: World, gk: str) -> tuple[str, list[str]]:
     """The kind's plural, and the versions that are equivalent to each other."""
     if crd := world.derived(_crds).get(gk):
         return defined_kind(crd)[1], [str(each.get("name")) for each in versions_of(crd)]

@@ -41,6 +41,7 @@ def test_resource_beside_the_release_of_its_crd(project):
     [
         ("bootstrap/helmfile.d/apps.yaml", "releases:\n  - name: cert-manager\n"),
         ("bootstrap/up.sh", "helm upgrade --install \\\n  tls jetstack/cert-manager\n"),
+        ("talos/node.yaml", "extraManifests:\n  - https://example.com/cert-manager.crds.yaml\n"),
         ("terraform/tls.tf", 'resource "helm_release" "tls" {\n  chart = "cert-manager"\n}\n'),
     ],
 )
@@ -119,3 +120,37 @@ def test_mistyped_deployers(project, junk):
     release = helm_release("cert-manager", **dict.fromkeys(keys, junk))
     holder = kustomization("app", **dict.fromkeys(keys, junk))
     assert verdicts(project, cluster(holder, app=[release, config_map()])) == []
+
+
+def test_other_things_are_installed_by_hand(project):
+    files = cluster(kustomization("tls"), tls=[CERT_MANAGER, ISSUER])
+    files["bootstrap/up.sh"] = (
+        "kubectl create namespace cert-manager\nhelm install cni cilium/cilium"
+    )
+    assert verdicts(project, files) == ["warning crd-not-ready ClusterIssuer/acme"]
+
+
+def test_namespace_that_is_also_applied_by_hand(project):
+    both = kustomization("app"), kustomization("spaces", "app")
+    files = cluster(*both, app=[config_map()], spaces=[namespace()])
+    assert verdicts(project, files) == ["error namespace-later ConfigMap/settings"]
+    assert verdicts(project, files | {"bootstrap/shop.yaml": [namespace()]}) == []
+
+
+def test_release_in_the_namespace_that_it_is_to_create(project):
+    release = helm_release("db", install={"createNamespace": True})
+    release["metadata"]["namespace"] = "shop"
+    files = cluster(kustomization("app"), app=[release])
+    assert verdicts(project, files) == ["warning namespace-later HelmRelease/db"]
+    assert verdicts(project, cluster(kustomization("app"), app=[release, namespace()])) == []
+
+
+def test_variables_from_the_kustomizations_own_output(project):
+    app = kustomization(
+        "app", postBuild={"substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}
+    )
+    variables = config_map("vars", "flux-system")
+    assert verdicts(project, cluster(app, app=[variables])) == [
+        "warning needed-later Kustomization/app"
+    ]
+    assert verdicts(project, cluster(app, variables, app=[config_map()])) == []

@@ -156,3 +156,11 @@ def test_service_that_cannot_answer(project, caller, backend, severity, words):
 )
 def test_service_that_is_shipped_apart(project, files):
     assert verdicts(project, files) == []
+
+
+def test_dump_of_a_cluster_has_no_order(project):
+    items = [deployment(), widget(), webhook(), crd(), namespace()]
+    for number, item in enumerate(items):
+        item["metadata"]["uid"] = f"0000000{number}-0000-0000-0000-000000000000"
+    dump = {"apiVersion": "v1", "kind": "List", "items": items}
+    assert verdicts(project, {"dump.yaml": [dump]}) == []

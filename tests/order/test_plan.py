@@ -95,7 +95,7 @@ def test_names_stay_text(project):
 
 def test_plain_files_do_not_load_the_model(project):
     write(project, {"a.yaml": [deployment(), config_map()]})
-    script = "import sys, kpreflight; kpreflight.check(['.']); print(*sys.modules)"
+    script = "import sys, kpreflight; kpreflight.check('.'); print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )

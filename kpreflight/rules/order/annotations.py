@@ -24,7 +24,7 @@ from kpreflight.order.marks import (
     listed_in,
     marks,
 )
-from kpreflight.rules.order.judge import NAME, Judge
+from kpreflight.rules.order.judge import Judge
 from kpreflight.rules.order.startup import is_vital, providers_for
 from kpreflight.wording import closest, quoted
 
@@ -88,7 +88,7 @@ def _gone_hooks(judge: Judge) -> Iterator[Finding]:
                     Field(user, reference.path),
                     f"{user} needs {hook}, which is a hook that {what}",
                     help=f"remove `{key}` from {hook}",
-                    related=[Label(Field(hook, (*NAME[:1], "annotations", key)), "set here")],
+                    related=[Label(Field(hook, ("metadata", "annotations", key)), "set here")],
                     rule=GONE,
                     severity=ERROR if key != HELM_HOOK else WARNING,
                 )

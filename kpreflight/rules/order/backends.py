@@ -15,7 +15,7 @@ from kpreflight.kube.services import pods_behind, service_facts
 from kpreflight.kube.world import Cluster, Scope
 from kpreflight.order.backend import has_conversion, injected_ca
 from kpreflight.order.kinds import API_SERVICE, CERTIFICATE
-from kpreflight.order.kubectl import is_showcase
+from kpreflight.order.kubectl import is_dumped, is_showcase
 from kpreflight.order.webhooks import Callee, callees, versions_of
 from kpreflight.rules.registry import cross_rule, prepare
 from kpreflight.wording import listed, quoted
@@ -26,18 +26,18 @@ _DEFAULT_PORT = 443
 prepare("order", CRD, has_conversion)
 
 
-def _called(holder: Resource) -> list[Callee]:
+def _called(holder: Resource, scope: Scope) -> list[Callee]:
     """One for each address. Test fixtures name Services that their harness stands in for."""
     if holder.gk == CRD and not (has_conversion(holder) and len([*versions_of(holder)]) > 1):
         return []
-    found = [] if is_showcase(holder.unit) and _is_alone(holder) else callees(holder)
+    found = [] if is_showcase(holder.unit) and _has_no_server(scope) else callees(holder)
     found.sort(key=lambda callee: not callee.fails_closed)
     first = {(c.address, c.service["port"].raw): c for c in reversed(found)}
     return [callee for callee in found if callee in first.values()]
 
 
-def _is_alone(holder: Resource) -> bool:
-    return not any(r.gk in (SERVICE, *POD_HOLDERS) for r in holder.unit.resources)
+def _has_no_server(scope: Scope) -> bool:
+    return scope.by_kind.keys().isdisjoint((SERVICE, *POD_HOLDERS))
 
 
 def _effect(callee: Callee) -> tuple[str, Severity]:
@@ -50,7 +50,7 @@ def _effect(callee: Callee) -> tuple[str, Severity]:
 
 @cross_rule("order/webhook-service", ERROR, _CALLERS)
 def webhook_service(holder: Resource, scope: Scope) -> Iterator[Finding]:
-    for callee in _called(holder):
+    for callee in _called(holder, scope):
         services = scope.find(SERVICE, *callee.address)
         if not services:
             yield from _missing(callee, scope)
@@ -95,9 +95,9 @@ def _should_ship_it(callee: Callee, scope: Scope) -> bool:
     name, namespace = callee.address
     holder = callee.node.resource
     # CRDs are published apart from their operator, and one install has many overlays.
-    is_apart = (holder.gk == CRD and _is_alone(holder)) or scope.world.named(SERVICE, name)
+    is_apart = (holder.gk == CRD and _has_no_server(scope)) or scope.world.named(SERVICE, name)
     is_unseen = _may_be_unseen(scope, namespace) or exists_unseen(scope, SERVICE, name, namespace)
-    return not (is_apart or is_unseen)
+    return not (is_apart or is_unseen or is_dumped(holder))
 
 
 def _wrong_port(callee: Callee, services: list[Resource]) -> Iterator[Finding]:
@@ -138,7 +138,7 @@ def _no_pods(callee: Callee, services: list[Resource], scope: Scope) -> Iterator
 
 @cross_rule("order/webhook-certificate", ERROR, _CALLERS)
 def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
-    called = _called(holder)
+    called = _called(holder, scope)
     ca = injected_ca(holder) if called else None
     if ca is None:
         return

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from kpreflight.findings import WARNING
 from kpreflight.kube.kinds import CRD
-from kpreflight.kube.producers import is_external
 from kpreflight.kube.resource import Resource
-from kpreflight.kube.world import World, defined_kind
+from kpreflight.kube.world import defined_kind
 from kpreflight.order.advice import remedy
 from kpreflight.order.argocd import SKIP_DRY_RUN, ArgoCD
 from kpreflight.order.faults import Fault, Need
 from kpreflight.order.helm import Helm
-from kpreflight.order.install import Install, Spot
+from kpreflight.order.install import BEFORE_ALL, Install, Spot
 from kpreflight.order.kinds import NAMESPACE, spec_of
 from kpreflight.order.marks import SYNC_OPTIONS
 from kpreflight.order.providers import Provider
+from kpreflight.order.webhooks import served_as
 from kpreflight.rules.order.judge import Judge
 from kpreflight.wording import quoted
 
-_BEFORE_ALL = (-1, "")
 _BUILT_IN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
 # A deployer is running before it installs itself.
 _DEPLOYER_KINDS = ("argoproj.io/App", "toolkit.fluxcd.io/", "fluxcd.controlplane.io/")
@@ -29,12 +29,12 @@ def check_kinds(judge: Judge) -> None:
     crds: dict[str, list[Provider]] = defaultdict(list)
     for crd in judge.index.of_kind(CRD):
         crds[defined_kind(crd)[0]].append(judge.provider(crd))
-    existing = judge.world.derived(_existing_kinds)
+    existing = judge.world.state.by_kind if judge.world.state else ()
     for gk, users in judge.index.by_kind.items():
         providers = [*crds.get(gk, ()), *judge.unseen.of_kind(gk)]
         if not providers or gk in existing or any(part in gk for part in _DEPLOYER_KINDS):
             continue
-        if any(is_external(judge.world.settings, CRD, p.resource.name, None) for p in providers):
+        if judge.exists(CRD, f"{served_as(judge.world, gk)[0]}.{gk.partition('/')[0]}"):
             continue
         direct = {p.spot.step.install for p in providers if p.spot and not p.is_indirect}
         for user, spot in judge.placed(users):
@@ -42,16 +42,11 @@ def check_kinds(judge: Judge) -> None:
             if isinstance(install, ArgoCD) and install in direct:
                 continue  # It moves the CRD up, and waits for it.
             step, stuck = install.kind_lookup(user)
-            need = Need(user, Spot(step, _BEFORE_ALL, False), stuck)
+            need = Need(user, Spot(step, BEFORE_ALL, False), stuck)
             fault = judge.unmet(need, providers)
             if fault and not _may_come_unseen(judge, fault):
                 claim = f"needs {_the_crd(fault.provider)}"
                 judge.report("order/crd-not-ready", fault, ("kind",), claim, _help(judge, fault))
-
-
-def _existing_kinds(world: World) -> set[str]:
-    state = world.state
-    return {*state.by_kind, *(defined_kind(c)[0] for c in state.of_kind(CRD))} if state else set()
 
 
 def _may_come_unseen(judge: Judge, fault: Fault) -> bool:
@@ -87,23 +82,19 @@ def check_namespaces(judge: Judge) -> None:
     declared: dict[str, list[Provider]] = defaultdict(list)
     for namespace in judge.index.of_kind(NAMESPACE):
         declared[namespace.name].append(judge.provider(namespace))
+    homes = set(_BUILT_IN_NAMESPACES)
     for install in judge.installs:
-        # A deployer's own namespace is there before it installs anything.
-        top = install.root.deployer or next(
-            (each.deployer for each in install.lineage() if each.parent is install.root), None
-        )
-        declared.pop((top and top.namespace) or "", None)
-    for install in judge.installs:
-        for name in {unit.namespace for unit in install.units}:
-            if name in declared and install.deployer and install.creates_namespace(name):
-                spot = Spot(install.steps[0], _BEFORE_ALL, True)
-                declared[name].append(Provider(install.deployer, spot))
-    for name in list(declared):
-        is_there = name in _BUILT_IN_NAMESPACES or judge.exists(NAMESPACE, name)
-        if is_there or is_external(judge.world.settings, NAMESPACE, name, None):
-            del declared[name]
-    for install in judge.installs if declared else ():
-        _check_users(judge, install, declared)
+        if deployer := install.deployer:
+            # The first deployer's own namespace is there before it installs anything.
+            if not (install.parent and install.parent.deployer):
+                homes.add(deployer.namespace or "")
+            for name in {unit.namespace for unit in install.units if unit.namespace}:
+                if install.creates_namespace(name):
+                    spot = Spot(install.steps[0], BEFORE_ALL, True)
+                    declared[name].append(Provider(deployer, spot))
+    awaited = {n: p for n, p in declared.items() if not (n in homes or judge.exists(NAMESPACE, n))}
+    for install in judge.installs if awaited else ():
+        _check_users(judge, install, awaited)
 
 
 def _check_users(judge: Judge, install: Install, declared: dict[str, list[Provider]]) -> None:
@@ -118,7 +109,12 @@ def _check_users(judge: Judge, install: Install, declared: dict[str, list[Provid
             if install.creates_namespace(name):
                 continue
             need = Need(user, install.spots[user], install.stuck_by_refusal(step))
-            if fault := judge.unmet(need, declared[name]):
+            fault = judge.unmet(need, declared[name])
+            if fault and not judge.index.named(NAMESPACE, name):
+                # The option to create a namespace is often set where it exists already.
+                is_stuck = fault.is_deadlock and not judge.world.named(NAMESPACE, name)
+                fault = fault._replace(severity=WARNING) if is_stuck else None
+            if fault:
                 claim = f"needs namespace {quoted(name)}"
                 path = ("metadata", "namespace" if user.written_namespace else "name")
                 judge.report("order/namespace-later", fault, path, claim, _create(fault, name))
@@ -134,4 +130,6 @@ def _is_namespaced(judge: Judge, resource: Resource) -> bool:
 def _create(fault: Fault, name: str) -> str | None:
     if spec_of(fault.install.deployer).at("destination", "namespace").text == name:
         return f"add `CreateNamespace=true` to `syncPolicy.syncOptions` of {fault.install}"
+    if fault.provider.resource.gk != NAMESPACE and fault.install.tool == "Flux":
+        return f"add a Namespace to {fault.install}; `createNamespace` acts only afterwards"
     return None

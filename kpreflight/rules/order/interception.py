@@ -36,7 +36,7 @@ def check_webhooks(judge: Judge) -> None:
 def _check_callee(judge: Judge, callee: Callee, registered: Spot) -> None:
     holder = callee.node.resource
     backend = backend_of(callee, judge.world.scope(holder.unit))
-    if backend is None or judge.exists(backend.service.gk, backend.service.name):
+    if backend is None or judge.exists(backend.service.gk, *callee.address):
         return
     parts = [([backend.service], Order.EARLIER), (backend.workloads, Order.READY)]
     parts.append((backend.certificates, Order.EARLIER))
@@ -53,10 +53,12 @@ def _check_callee(judge: Judge, callee: Callee, registered: Spot) -> None:
             fault = judge.unmet(Need(user, spot, stuck if is_certain else None, wanted), providers)
             # A controller tries for ever to create pods, so only a deadlock stops them.
             if fault and (not is_for_pods or (fault.is_deadlock and spot.is_awaited)):
-                if is_certain or fault.order != Order.LATER:
-                    subject = "has pods that go" if is_for_pods else "goes"
-                    claim = f"{subject} through {callee.title} and so needs {fault.provider}"
-                    judge.report(RULE, fault, NAME, claim, related=[label])
+                subject = "has pods that go" if is_for_pods else "goes"
+                # Helm 3 sorts webhook configurations among custom resources, by kind.
+                is_helm_4 = install.tool == "Helm" and spot.step is registered.step
+                when = " under Helm 4" if is_helm_4 and user.kind < holder.kind else ""
+                claim = f"{subject} through {callee.title}{when} and so needs {fault.provider}"
+                judge.report(RULE, fault, NAME, claim, related=[label])
                 break
 
 
@@ -97,8 +99,5 @@ def _is_too_soon_to_be_seen(fault: Fault, row: Table) -> bool:
     user, install = fault.need.user, fault.install
     if fault.supplier is install:
         return bool(row.get("registers-at-run-time")) or user.unit.chart == fault.provider.chart
-    return any(
-        child.parent is install and child.anchor and install.spots[child.anchor].step is step
-        for step in (fault.need.spot.step,)
-        for child in fault.supplier.lineage()
-    )
+    beside = install.spots.get(fault.meeting.provider) if fault.meeting else None
+    return beside is not None and beside.step is fault.need.spot.step

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kpreflight.findings import ERROR, Field, Finding, Label
+from kpreflight.kube.producers import is_external
 from kpreflight.kube.resource import Resource
-from kpreflight.kube.unit import Unit
-from kpreflight.kube.world import Cluster, Scope
+from kpreflight.kube.unit import LOOSE, Unit
+from kpreflight.kube.world import Cluster, Scope, may_share_namespace
 from kpreflight.order.advice import remedy
 from kpreflight.order.faults import Fault, Need, unmet
 from kpreflight.order.install import Install, Spot
 from kpreflight.order.marks import WAVE, mark
 from kpreflight.order.providers import Provider, Unseen
 from kpreflight.order.timeline import Order, Timeline
+from kpreflight.source.files import display_path
 from kpreflight.source.paths import FieldPath
 from kpreflight.wording import counted
 
@@ -37,6 +39,7 @@ class Judge:
         self.timeline = self.world.derived(Timeline)
         self.unseen = Unseen(index, units, self.timeline)
         self.installs = list(dict.fromkeys(map(self.timeline.install_of, units)))
+        self._is_deployed = any(unit.deployer for unit in units)
         self._cases: dict[object, _Case] = {}
         self._faulty: set[Resource] = set()
 
@@ -49,9 +52,15 @@ class Judge:
     def unmet(self, need: Need, providers: Sequence[Provider]) -> Fault | None:
         return unmet(self.timeline, need, providers)
 
-    def exists(self, gk: str, name: str) -> bool:
-        """Whether `--cluster-state` shows the object."""
-        return bool(self.world.state and self.world.state.named(gk, name))
+    def exists(self, gk: str, name: str, namespace: str | None = None) -> bool:
+        """Whether the object is there beforehand: listed, dumped, or applied by hand."""
+        world = self.world
+        known = [*world.state.named(gk, name)] if world.state else []
+        if self._is_deployed and (loose := world.clusters.get(LOOSE)):
+            known += (r for r in loose.named(gk, name) if "bootstrap" in display_path(r.unit.root))
+        if any(may_share_namespace(r.namespace, namespace) for r in known):
+            return True
+        return is_external(world.settings, gk, name, namespace or "default")
 
     def report(
         self,
@@ -88,9 +97,9 @@ class Judge:
         fault, provider = case.fault, case.fault.provider.resource
         related = [Label(Field(provider, _order_field(provider)), _when(fault)), *case.related]
         if fault.meeting:
-            for anchor in dict.fromkeys(fault.meeting[1:]):
-                if isinstance(anchor, Resource) and anchor not in (provider, fault.need.user):
-                    end = "the user" if anchor is fault.meeting.user else "what it needs"
+            ends = {fault.meeting.user: fault.need.user, fault.meeting.provider: fault.provider}
+            for anchor, end in ends.items():
+                if anchor not in (provider, fault.need.user):
                     related.append(Label(Field(anchor, _order_field(anchor)), f"applies {end}"))
         if others := list(dict.fromkeys(case.others)):
             more = f" and {counted(len(others) - 1, 'more object')}" if others[1:] else ""

@@ -78,6 +78,7 @@ def _made(server: Resource, scope: Scope) -> Iterator[tuple[str, Request]]:
         if server.kind == "Deployment":
             request = Request("apps/ReplicaSet", "v1", "", namespace, pods.labels)
             yield f"the ReplicaSet of {server}", request
-    for gk, name, *_, need, _ in references(server):
-        if need == TO_START and producers_of(scope, gk, name, namespace):
+    for reference in references(server):
+        gk, name = reference.gk, reference.name
+        if reference.need == TO_START and producers_of(scope, gk, name, namespace):
             yield f"{gk.partition('/')[2]}/{name}", Request(gk, "v1", name, namespace, None)

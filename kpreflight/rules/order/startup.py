@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from kpreflight.findings import WARNING
 from kpreflight.kube.pods import POD_HOLDERS, containers, pod_templates
-from kpreflight.kube.producers import is_external, producers_of
+from kpreflight.kube.producers import producers_of
 from kpreflight.kube.reference_sites import CLAIM, SERVICE, TO_START, TO_WORK
 from kpreflight.kube.references import Reference, references
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import pods_behind
 from kpreflight.kube.world import Index, Scope
 from kpreflight.order.faults import Need
-from kpreflight.order.install import Spot
+from kpreflight.order.install import BEFORE_ALL, Install, Spot
 from kpreflight.order.kinds import API_SERVICE, CERTIFICATE, HELM_RELEASE, JOB, POD
 from kpreflight.order.providers import Provider
 from kpreflight.rules.order.judge import NAME, Judge
@@ -36,7 +36,7 @@ _LAZY_CLASSES = ("local-path", "gp2", "standard-rwo", "premium-rwo", "managed-cs
 
 class _Want(NamedTuple):
     path: FieldPath
-    claim: str
+    claim: str  # Reads between the user and the provider.
     providers: list[Provider]
     is_certain: bool = True
 
@@ -47,28 +47,42 @@ def check_startup(judge: Judge) -> None:
         if not (spot.is_awaited and spot.step.end.later):
             continue
         scope = judge.world.scope(user.unit)
-        for want in _wants(judge, user, spot, scope):
+        for want in _wants(judge, user, scope):
             fault = judge.unmet(Need(user, spot, spot.step.end), want.providers)
             if fault and fault.is_deadlock:
                 fault = fault if want.is_certain else fault._replace(severity=WARNING)
-                claim = want.claim.replace("{}", repr(fault.provider), 1)
-                judge.report(RULE, fault, want.path, claim)
+                judge.report(RULE, fault, want.path, f"{want.claim} {fault.provider}")
+    for install in judge.installs:
+        # One that manages itself was started by hand, along with its variables.
+        if install.deployer and install.parent and install.tool == "Flux":
+            _check_variables(judge, install, install.deployer)
 
 
-def _wants(judge: Judge, user: Resource, spot: Spot, scope: Scope) -> Iterator[_Want]:
+def _check_variables(judge: Judge, install: Install, kustomization: Resource) -> None:
+    need = Need(kustomization, Spot(install.steps[0], BEFORE_ALL, False), install.start)
+    for reference in references(kustomization):
+        if reference.need == TO_WORK:
+            fault = judge.unmet(need, providers_for(judge, kustomization, reference))
+            if fault and fault.is_deadlock:
+                claim = f"takes its variables from {fault.provider}"
+                help = f"apply {fault.provider} with another Kustomization, which runs first"
+                judge.report(RULE, fault._replace(severity=WARNING), reference.path, claim, help)
+
+
+def _wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]:
     if user.at("spec", "replicas").raw == 0 or user.at("spec", "suspend").raw is True:
         return
     for reference in references(user):
         if is_vital(user, reference):
             providers = providers_for(judge, user, reference)
             is_made = any(provider.is_indirect for provider in providers)
-            made = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} from " * is_made
-            yield _Want(reference.path, f"waits for {made}{{}}", providers)
+            made = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} from"
+            yield _Want(reference.path, f"waits for {made}" if is_made else "waits for", providers)
             if user.gk == API_SERVICE:
-                yield _Want(reference.path, "waits for {}", _servers(judge, providers))
+                yield _Want(reference.path, "waits for", _servers(judge, providers))
     if user.gk == CLAIM and _binds_late(user, scope):
         pods = judge.index.derived(_claimants).get((user.namespace, user.name), ())
-        yield _Want(NAME, "binds only for a pod, so it waits for {}", [*map(judge.provider, pods)])
+        yield _Want(NAME, "binds only for a pod, so it waits for", [*map(judge.provider, pods)])
     if user.gk in (JOB, POD):
         yield from _likely_wants(judge, user, scope)
 
@@ -83,7 +97,7 @@ def providers_for(judge: Judge, user: Resource, reference: Reference) -> list[Pr
     """The object that is referred to, and whatever makes it. Empty if it exists beforehand."""
     gk, name, namespace = reference.gk, reference.name, reference.namespace_from(user)
     scope = judge.world.scope(user.unit)
-    if judge.exists(gk, name) or is_external(scope.settings, gk, name, namespace or "default"):
+    if judge.exists(gk, name, namespace):
         return []
     made = [judge.provider(p.producer, True) for p in producers_of(scope, gk, name, namespace)]
     return [*map(judge.provider, scope.find(gk, name, namespace)), *made]
@@ -137,12 +151,12 @@ def _likely_wants(judge: Judge, job: Resource, scope: Scope) -> Iterator[_Want]:
     for reference in references(job):
         if reference.path[-1] == "serviceAccountName" and _calls_the_api(job):
             bindings = judge.index.derived(_grants).get((job.namespace, reference.name), ())
-            claim = "gets its rights from {}"
+            claim = "gets its rights from"
             yield _Want(reference.path, claim, [*map(judge.provider, bindings)], False)
     for path, host in _hosts(job):
         services = [*map(judge.provider, scope.find(SERVICE, host, job.namespace))]
-        if services and not judge.exists(SERVICE, host):
-            yield _Want(path, "connects to {}", services, False)
+        if services and not judge.exists(SERVICE, host, job.namespace):
+            yield _Want(path, "connects to", services, False)
 
 
 def _calls_the_api(job: Resource) -> bool:
