@@ -124,9 +124,7 @@ def test_mistyped_deployers(project, junk):
 
 def test_other_things_are_installed_by_hand(project):
     files = cluster(kustomization("tls"), tls=[CERT_MANAGER, ISSUER])
-    files["bootstrap/up.sh"] = (
-        "kubectl create namespace cert-manager\nhelm install cni cilium/cilium"
-    )
+    files["bootstrap/up.sh"] = "kubectl create ns cert-manager\nhelm install cni a/cilium"
     assert verdicts(project, files) == ["warning crd-not-ready ClusterIssuer/acme"]
 
 
