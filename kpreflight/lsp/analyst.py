@@ -29,6 +29,7 @@ from kpreflight.source.files import Files
 from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
 
 NOT_CHECKED = "this file was not checked"
+_WORTH_A_COLLECTION = 20_000  # New objects.
 
 
 class Verdict(NamedTuple):
@@ -150,7 +151,7 @@ def serve() -> None:
     reader, writer = claim_stdio()
     analyst = Analyst()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Renders then clean up.
-    gc.disable()  # One collection after each answer costs less than many before it.
+    gc.disable()  # One collection after an answer costs less than many before it.
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         while True:
             method, args, kwargs = pickle.load(reader)
@@ -163,4 +164,5 @@ def serve() -> None:
                 reply = pickle.dumps(UsageError("internal error; please report the server's log"))
             writer.write(reply)
             writer.flush()
-            gc.collect()
+            if gc.get_count()[0] > _WORTH_A_COLLECTION:
+                gc.collect()

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from kpreflight.kube.pods import EMBEDDED_TYPES
 from kpreflight.kube.resource import Resource
+from kpreflight.rules.registry import Rulebook
+from kpreflight.rules.selection import Selection
 from kpreflight.schema.builtin import OBJECT_META, Api
+from kpreflight.settings import Settings
 from kpreflight.source.paths import FieldPath
 
 
@@ -73,7 +77,18 @@ class FieldSchema:
         return FieldSchema(self._api, schema, self._allowed_in(step))
 
     def _allowed_in(self, field: str) -> tuple[str, ...]:
-        return ()
+        """Built-in schemas list no values; the tables of the `api` rules do."""
+        if not self._type_name:
+            return ()
+        from kpreflight.rules.api.tables import allowed_values
+
+        _load_tables(self._api.minor)
+        return allowed_values(self._api.named(self._type_name).subjects, field)
+
+
+@cache
+def _load_tables(minor: int) -> None:
+    Rulebook(Selection(Settings("", minor, select=("api",)))).load_all()
 
 
 def schema_at(api: Api, resource: Resource, custom: Any, path: FieldPath) -> FieldSchema:

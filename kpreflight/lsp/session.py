@@ -96,10 +96,9 @@ class Session:
             for buffer in reversed(self.buffers.values()):
                 buffer.project = project_of(buffer.path, self._folders)
                 projects.setdefault(buffer.project, []).append(buffer)
+            self._remote.call(Analyst.keep_only, list(projects))
             for project, buffers in projects.items():
                 await self._analyse(project, [b for b in buffers if self._is_open(b)])
-            with suppress(UsageError):
-                await self.ask(Analyst.keep_only, list(projects))
             self._pause = min(max(time.monotonic() - started, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
     async def _analyse(self, project: str, buffers: list[Buffer]) -> None:

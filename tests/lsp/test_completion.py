@@ -62,6 +62,14 @@ async def test_a_field_brings_its_punctuation(editor):
 
 async def test_values(editor):
     assert list(await editor.complete("new.yaml", POD + "      tty: ‸")) == ["true", "false"]
+    policies = await editor.complete("new.yaml", POD + "      imagePullPolicy: Al‸")
+    assert set(policies) == {"Always", "IfNotPresent", "Never"}
+    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nspec:\n  accessModes:"
+    for items in ("\n    - ‸", "\n  - Rea‸\n", " [‸]", " [ReadOnlyMany, ‸"):
+        assert "ReadWriteOnce" in await editor.complete("new.yaml", claim + items), items
+    assert await accept(editor, POD + "  restartPolicy: 'Ne‸'\n", "Never") == (
+        POD + "  restartPolicy: 'Never'\n"
+    )
 
 
 async def test_nothing_is_offered_where_nothing_fits(editor):
