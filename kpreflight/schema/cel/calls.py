@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from kpreflight.schema.cel.environment import CompileError, environment
+from kpreflight.schema.cel.functions import FUNCTIONS
 from kpreflight.schema.cel.types import BOOL, STRING, UNKNOWN, Type
 
 _SAMPLES = {
@@ -54,8 +55,10 @@ def _sample(type: Type) -> str:
 def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
     if is_method and name in _AUTHORIZER and arguments[0].kind == "unknown":
         return _AUTHORIZER[name]
-    samples = [_sample(argument) for argument in arguments]
     symbol = name.strip("_")
+    # Null may stand for a quantity or an address, which are strings only here.
+    is_lenient = name in FUNCTIONS or name == "string"
+    samples = [_sample(UNKNOWN if is_lenient and a.kind == "null" else a) for a in arguments]
     if is_method:
         result = _checked(f"({samples[0]}).{name}({', '.join(samples[1:])})")
     elif symbol.replace(".", "").isidentifier():

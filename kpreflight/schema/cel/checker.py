@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from kpreflight.schema.cel.calls import SINCE, TWO_VARIABLES_SINCE, mismatch, result_of
-from kpreflight.schema.cel.costs import call_cost
+from kpreflight.schema.cel.costs import UNBOUNDED, call_cost, loses_size
 from kpreflight.schema.cel.environment import CompileError
 from kpreflight.schema.cel.literals import require_valid_literal
 from kpreflight.schema.cel.patches import LISTS_FOR_OPTIONALS, Patches
@@ -39,7 +39,8 @@ _NUMBERS = ("int", "uint", "double")
 class Checker:
     """Raises `CompileError` or `UnsupportedError`."""
 
-    def __init__(self, text: str, variables: Scope) -> None:
+    def __init__(self, text: str, variables: Scope, minor: int | None = None) -> None:
+        self._minor = minor
         self.tree = tree_of(text)
         self.patches = Patches(text)
         self.cost = 0
@@ -138,6 +139,8 @@ class Checker:
         if name in LISTS_FOR_OPTIONALS:
             result = optional_of(result.inner)
         cost, size = call_cost(name, types)
+        if self._minor and result.kind == "string" and loses_size(name, types, self._minor):
+            size = UNBOUNDED
         self.cost += cost
         return result._replace(size=size) if size else result
 
@@ -162,7 +165,7 @@ class Checker:
             other = last if name != "@in" else UNKNOWN if last.kind == "map" else last.inner
             if not are_alike(first, other) or (name == "@in" and not _is_container(last)):
                 raise mismatch(name.strip("_@"), types)
-            self.patches.compared(first, other)
+            self.patches.compared(UNKNOWN if name == "@in" else first, other)
             return BOOL
         if name in ("_<_", "_<=_", "_>_", "_>=_") and {first.kind, last.kind} <= {*_NUMBERS}:
             return BOOL

@@ -13,6 +13,18 @@ _SCANS = (
 _COPIES = ("lowerAscii", "upperAscii", "substring", "trim")
 _LIST_SCANS = ("isSorted", "sum", "max", "min", "indexOf", "lastIndexOf")
 _TEXTS = ("string", "bytes")
+UNBOUNDED = 2**64
+_UNSIZED = (
+    *("string", "charAt", "format", "orValue"),
+    *("getScheme", "getHost", "getHostname", "getPort", "getEscapedPath"),
+)
+_UNSIZED_UNTIL = 34  # The newest version on which this was confirmed.
+
+
+def loses_size(name: str, arguments: Sequence[Type], minor: int) -> bool:
+    """Whether the server takes the string that this returns to be of any length."""
+    is_sized = not arguments or arguments[0].kind == "bytes"
+    return name in _UNSIZED and not is_sized and minor <= _UNSIZED_UNTIL
 
 
 def _scan(size: int) -> int:
@@ -46,6 +58,8 @@ def call_cost(name: str, arguments: Sequence[Type]) -> tuple[int, int]:
     if name in _LIST_SCANS:
         each = 1 + (_scan(first.inner.size) if first.inner.kind in _TEXTS else 0)
         return size * each if first.kind == "list" else _scan(size), 0
+    if name == "validate":
+        return _scan(last.size) * 32, 0
     if name == "join":
         return _scan(size * first.inner.size), size * first.inner.size
     if name.startswith("sets."):

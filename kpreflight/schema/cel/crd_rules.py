@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from kpreflight.findings import Finding, Outcome
 from kpreflight.kube.node import Node
 from kpreflight.schema.cel.checker import Checker
+from kpreflight.schema.cel.costs import UNBOUNDED
 from kpreflight.schema.cel.schema_types import REQUEST_BYTES, shortest, variables_of
 from kpreflight.schema.cel.verdicts import RULE, compile_field
 from kpreflight.schema.custom.spec import VALIDATIONS, Schema, Spec
@@ -55,7 +56,7 @@ def _faults(
         yield checked
         return
     count = REQUEST_BYTES // (shortest(spec) + 1) if context.count is None else context.count
-    costs.append((min(checked.cost * count, 2**64), rule["rule"]))
+    costs.append((min(checked.cost * count, UNBOUNDED), rule["rule"]))
     if "oldSelf" not in checked.variables_read:
         if rule["optionalOldSelf"].raw is not None:
             message = "`optionalOldSelf` needs a rule that reads `oldSelf`"
@@ -66,6 +67,6 @@ def _faults(
     if (computed := rule["messageExpression"]).raw:
         checked = compile_field(computed, variables, "string")
         if isinstance(checked, Checker):
-            costs.append((min(checked.cost, 2**64), computed))
+            costs.append((min(checked.cost, UNBOUNDED), computed))
         else:
             yield checked

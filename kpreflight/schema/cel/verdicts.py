@@ -14,7 +14,7 @@ def compile_field(node: Node, variables: Scope, *results: str) -> Checker | Outc
     """The checked expression, or why there is none. `results` are the types that it may have."""
     minor = node.resource.settings.minor
     try:
-        checked = Checker(node.raw, variables)
+        checked = Checker(node.raw, variables, minor)
     except CompileError as error:
         return Finding(node, f"`{node.key}` does not compile: {error}", rule=RULE)
     except UnsupportedError:
