@@ -6,9 +6,8 @@ import io
 import sys
 
 from kpreflight.engine.fixing import fix, save
-from kpreflight.engine.loader import Loader
 from kpreflight.engine.results import Report
-from kpreflight.engine.run import survey
+from kpreflight.engine.run import run
 from kpreflight.errors import UsageError
 from kpreflight.report import diff
 from kpreflight.report.terminal import wants_colour
@@ -38,8 +37,8 @@ def show_fixes(
     """Gives what would be left, and whether anything would change."""
     report, changes, count = fix(paths, settings, files, unsafe)
     if changes:
-        world, _ = survey(paths, Loader(settings, files))
-        _write_exactly(diff.render(changes, world, wants_colour(sys.stdout)))
+        findings = run(paths, settings, files).findings
+        _write_exactly(diff.render(changes, findings, wants_colour(sys.stdout)))
         print(f"Would fix {_scope(count, len(changes))}. That leaves:", file=sys.stderr)
     return report, bool(changes)
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Gap, Report
@@ -17,7 +17,7 @@ from kpreflight.kube.world import World
 from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
 from kpreflight.source.files import Files, display_path
 from kpreflight.source.texts import Texts
-from kpreflight.units.assemble import Assembly
+from kpreflight.units.assembly import Assembly
 from kpreflight.wording import counted
 
 
@@ -45,8 +45,12 @@ def conclude(analysis: Analysis) -> Report:
         from kpreflight.engine.locating import diagnose
 
         groups = [*groups, *_grouped([diagnose(crash, texts) for crash in crashes])]
-    resources = sum(len(each) for each in world.by_kind.values() if not each[0].is_companion)
-    gaps = _gaps(outcome for outcome in outcomes if isinstance(outcome, NotChecked))
+    resources = sum(
+        not each.is_companion for loaded in assembly.loaded for each in loaded.resources
+    )
+    streams = {loaded.stream for loaded in assembly.loaded}  # The others are only context.
+    notes = (outcome for outcome in outcomes if isinstance(outcome, NotChecked))
+    gaps = _gaps(note for note in notes if note.about is None or note.about.stream in streams)
     shown = list(map(_merged, groups))
     return Report(shown, assembly.files, resources, gaps, bool(crashes), suppressed, baseline)
 
@@ -59,12 +63,6 @@ def _findings(analysis: Analysis, texts: Texts) -> list[Finding]:
 
             findings += [finding_of(problem, loaded.stream, texts) for problem in loaded.problems]
     return findings
-
-
-def _checked_files(assembly: Assembly) -> Collection[str]:
-    return (
-        {each.stream.path for each in assembly.loaded} if assembly.shown is None else assembly.shown
-    )
 
 
 def _filtered(
@@ -91,11 +89,9 @@ def _filtered(
     if UNUSED_SUPPRESSION in Selection(world.settings):
         from kpreflight.engine.unused_suppressions import unused_suppressions
 
-        sort(
-            unused_suppressions(suppressions.used, world, texts, _checked_files(analysis.assembly))
-        )
+        sort(unused_suppressions(suppressions.used, world, texts, analysis.assembly.found))
     configured = as_configured(open_faults, world.settings)
-    return list(map(Redactor(world, texts).shown, configured)), len(_grouped(silenced))
+    return list(map(Redactor(texts).shown, configured)), len(_grouped(silenced))
 
 
 def _new(
@@ -103,7 +99,7 @@ def _new(
 ) -> tuple[list[Sequence[Diagnostic]], BaselineUse]:
     from kpreflight.engine.baseline import apply_baseline
 
-    checked, selection = _checked_files(analysis.assembly), Selection(analysis.world.settings)
+    checked, selection = set(analysis.assembly.found), Selection(analysis.world.settings)
 
     def was_judged(rule: str, file: str) -> bool:
         return (file in checked and rule in selection) or not os.path.exists(file)

@@ -25,11 +25,13 @@ def finding_of(problem: Problem, stream: Stream, texts: Texts) -> Finding:
     )
 
 
-def place_of(excerpt: Excerpt, texts: Texts) -> Place:
+def place_of(excerpt: Excerpt, texts: Texts, where: Field | Excerpt | None = None) -> Place:
     text = texts[excerpt.path]
     start, end = (min(offset, len(text.content)) for offset in (excerpt.start, excerpt.end))
     (line, column), (end_line, end_column) = text.position(start), text.position(end)
-    return Place(display_path(text.path), line, column, end_line, end_column, text.path)
+    is_secret = isinstance(where, Field) and where.resource.gk == "core/Secret"
+    path = display_path(text.path)
+    return Place(path, line, column, end_line, end_column, text.path, is_secret=is_secret)
 
 
 def locate(where: Field | Excerpt, texts: Texts, on_key: bool = False) -> Located:
@@ -42,19 +44,19 @@ def diagnose(finding: Finding, texts: Texts) -> Diagnostic:
     """The result may hold secrets until a `Redactor` has seen it."""
     assert finding.rule and finding.severity
     located = locate(finding.where, texts, finding.on_key)
-    others = [(locate(label.where, texts).excerpt, label.message) for label in finding.related]
+    others = [(locate(r.where, texts).excerpt, r.where, r.message) for r in finding.related]
+    others += [(excerpt, finding.where, message) for excerpt, message in located.related]
     origin = finding.where if isinstance(finding.where, Field) else None
     unit = origin.resource.unit if origin else None
     return Diagnostic(
         finding.rule,
         finding.severity,
         finding.message,
-        place_of(located.excerpt, texts),
+        place_of(located.excerpt, texts, finding.where),
         field=spell(origin.path) if origin else None,
         resource=repr(origin.resource) if origin else None,
         related=tuple(
-            Related(place_of(excerpt, texts), message)
-            for excerpt, message in (*others, *located.related)
+            Related(place_of(excerpt, texts, where), message) for excerpt, where, message in others
         ),
         help=finding.help,
         fix=_text_fix(finding, texts),

@@ -7,17 +7,18 @@ it also catches what a rule cannot know: that the argument which it quotes is a 
 from __future__ import annotations
 
 import re
+from binascii import a2b_base64
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import takewhile
 from operator import eq
 
 from kpreflight.engine.results import Diagnostic, Place, Related, TextFix
-from kpreflight.engine.snippets import SECRET, RenderedSecrets, Snippets, secret_values
+from kpreflight.engine.snippets import Snippets
 from kpreflight.findings import Field
 from kpreflight.kube.credentials import credential_spans, names_credential, redact
 from kpreflight.kube.resource import Resource
-from kpreflight.kube.world import World
 from kpreflight.source.paths import spell
 from kpreflight.source.texts import Texts
 
@@ -49,25 +50,24 @@ class _Values:
             if values := self._by_prefix.get(text[at : at + prefix_length]):
                 length = max(sum(takewhile(bool, map(eq, value, text[at:]))) for value in values)
                 around = text[max(at - 1, 0) : at] + text[at + length : at + length + 1]
-                if length >= _TELLING_PREFIX or not any(map(str.isalnum, around)):
+                if length >= _TELLING_PREFIX or not re.search(r"[\w./-]", around):
                     return length
         return 0
 
 
 class Redactor:
-    def __init__(self, world: World, texts: Texts) -> None:
-        self._texts, self._rendered = texts, RenderedSecrets(world)
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
         self._snippets: dict[str, Snippets] = {}
         self._of_secret: dict[Resource, _Values] = {}
 
     def shown(self, finding: Diagnostic) -> Diagnostic:
         origin = finding.origin
-        is_secret = bool(origin and origin.resource.gk == SECRET)
         is_private = bool(origin and _holds_secret(origin))
         values = [_Values(self._values_near(finding, is_private))]
-        if origin and is_secret:
+        if origin and finding.place.is_secret and is_private:
             values.append(self._values_of(origin.resource))
-            if is_private and _run_on_key(origin):
+            if _run_on_key(origin):
                 origin = Field(origin.resource, origin.path[:1])
                 finding = finding._replace(origin=origin, field=spell(origin.path))
 
@@ -78,28 +78,25 @@ class Redactor:
             return redact(re.sub(r"`[-+.]?\d[^`]*`", f"`{MASK}`", text) if is_private else text)
 
         def with_source(place: Place) -> Place:
-            is_values_entry = is_private and place.file != finding.place.file
-            return place if is_secret or is_values_entry else self._with_source(place)
+            start, end = self._texts[place.file].line_range(place.line)
+            if place.is_secret or end - start > _LONGEST_LINE:
+                return place
+            public = self._offsets(place) if origin and not is_private else (0, 0)
+            return place._replace(source=self._of(place.file).line(place.line, public))
 
         return finding._replace(
             message=clean(finding.message),
             help=finding.help and clean(finding.help),
             place=with_source(finding.place),
             related=tuple(Related(with_source(p), clean(label)) for p, label in finding.related),
-            fix=finding.fix and self._fix(finding.fix, clean(finding.fix.title)),
+            fix=finding.fix and self._fix(finding.fix, clean(finding.fix.title), is_private),
             units=tuple(map(redact, finding.units)),
         )
 
     def _of(self, file: str) -> Snippets:
         if file not in self._snippets:
-            self._snippets[file] = Snippets(self._texts[file], self._rendered)
+            self._snippets[file] = Snippets(self._texts[file])
         return self._snippets[file]
-
-    def _with_source(self, place: Place) -> Place:
-        start, end = self._texts[place.file].line_range(place.line)
-        if end - start > _LONGEST_LINE:
-            return place
-        return place._replace(source=self._of(place.file).line(place.line))
 
     def _offsets(self, place: Place) -> tuple[int, int]:
         starts = self._texts[place.file].line_starts
@@ -108,7 +105,9 @@ class Redactor:
 
     def _values_of(self, secret: Resource) -> _Values:
         if secret not in self._of_secret:
-            self._of_secret[secret] = _Values(set(secret_values(secret)) - {secret.name})
+            # Masking `ssh` in the name `ssh-repo` would give it away.
+            values = {value for value in _secret_values(secret) if value not in secret.name}
+            self._of_secret[secret] = _Values(values)
         return self._of_secret[secret]
 
     def _values_near(self, finding: Diagnostic, is_private: bool) -> Iterator[str]:
@@ -131,8 +130,8 @@ class Redactor:
                 )
             yield _run_on_key(origin) if is_private else ""
 
-    def _fix(self, fix: TextFix, title: str) -> TextFix:
-        is_private = title != fix.title
+    def _fix(self, fix: TextFix, title: str, is_private: bool) -> TextFix:
+        is_private = is_private or title != fix.title
         for edit in fix.edits:
             snippets = self._of(edit.place.file)
             is_near = snippets.is_in_secret(edit.start, edit.end) or snippets.credentials(
@@ -143,12 +142,23 @@ class Redactor:
         return fix._replace(title=title, is_private=is_private)
 
 
+def _secret_values(secret: Resource) -> Iterator[str]:
+    """As written, and decoded."""
+    for field in ("data", "stringData"):
+        values = secret.data.get(field)
+        for value in values.values() if isinstance(values, dict) else ():
+            yield str(value)
+            if field == "data":
+                with suppress(ValueError):
+                    yield a2b_base64(str(value)).decode()
+
+
 def _holds_secret(field: Field) -> bool:
     """Whether the field's whole value is a Secret's, or a password in `env` or `args`."""
     resource, path = field
     if not path:
         return False
-    if resource.gk == SECRET:
+    if resource.gk == "core/Secret":
         return path[0] not in _PUBLIC_FIELDS
     holder, key = resource.at(*path[:-1]).raw, path[-1]
     if key == "value" and isinstance(holder, dict):

@@ -18,6 +18,7 @@ class Place(NamedTuple):
     end_column: int
     file: str  # Absolute.
     source: str | None = None  # The first line, with credentials masked; None in a Secret.
+    is_secret: bool = False  # What stands here ends up in a Secret.
 
 
 class Related(NamedTuple):

@@ -36,7 +36,8 @@ _IN_ANY_TEXT = (
     rf"""(?P<name>[Aa]uthorization): *(?:Bearer|Basic|[Tt]oken) +{_WORD}""",
 )
 _IN_MANIFESTS = (
-    rf"{_FLAG}{_QUOTE}(?:{_NEXT_ENTRY}(?:- +)?| +)(?!{_QUOTE}-){_WORD}",
+    rf"{_FLAG}{_QUOTE}{_NEXT_ENTRY}- +(?!{_QUOTE}-){_SCALAR}",
+    rf"{_FLAG}{_QUOTE}(?:,\s*| +|\s*\\\s+)(?!{_QUOTE}-){_WORD}",
     rf"{_ENV_NAME}{_NEXT_ENTRY}{_QUOTE}{_ENV_VALUE}",
     rf"{_ENV_VALUE}{_QUOTE}{_NEXT_ENTRY}{_QUOTE}{_ENV_NAME}",
 )

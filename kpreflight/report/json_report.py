@@ -22,7 +22,7 @@ def render(report: Report) -> str:
         "baselined": report.baseline.hidden if report.baseline else 0,
         "not_checked": [gap._asdict() for gap in report.not_checked],
     }
-    findings = [_finding(finding) for finding in report.findings]
+    findings = [finding_as_json(finding) for finding in report.findings]
     return dumps({"version": 1, "findings": findings, "summary": summary})
 
 
@@ -35,7 +35,7 @@ def _fix(fix: TextFix) -> dict[str, Any]:
     return {"title": fix.title, "safe": fix.is_safe, "edits": None if fix.is_private else edits}
 
 
-def _finding(finding: Diagnostic) -> dict[str, Any]:
+def finding_as_json(finding: Diagnostic) -> dict[str, Any]:
     return {
         "rule": finding.rule,
         "severity": finding.severity,

@@ -1,16 +1,14 @@
 """Every case has a finding on, or next to, a line that holds `hunter2` or `908172`."""
 
-import base64
 import json
 import time
 
 import pytest
 
 from kpreflight.kube.credentials import credential_spans, masked, names_credential
-from support.gate import GREEDY, UNQUOTED, every_report
+from support.gate import ENCODED, GREEDY, UNQUOTED, assert_nothing_leaks
 from support.project import workload
 
-ENCODED = base64.b64encode(b"hunter2-x").decode()
 HEAD = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"
 ITEM = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}}
 CONFIG = {**ITEM, "kind": "ConfigMap", "data": {"port": 8080}}
@@ -77,17 +75,6 @@ CONTAINERS = {
 CASES = SECRETS | {name: workload(fragment) for name, fragment in CONTAINERS.items()}
 
 
-def assert_nothing_leaks(project, *arguments):
-    assert project.findings(*arguments)
-    reports = every_report(project, "--select", "all", *arguments)
-    diff = project.run("check", "--diff", "--unsafe-fixes", *arguments)
-    project.run("check", "--update-baseline", *arguments)
-    baseline = (project.root / "kpreflight-baseline.json").read_text()
-    for name, text in {**reports, "diff": diff.out + diff.err, "baseline": baseline}.items():
-        for secret in ("hunter2", "908172", ENCODED):
-            assert secret not in text, f"in {name}:\n{text}"
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_no_secret_reaches_any_report(project, case):
     assert_nothing_leaks(project.write({"a.yaml": CASES[case].encode()}))
@@ -132,6 +119,11 @@ def test_other_objects_keep_their_snippets(project, text):
 )
 def test_what_is_no_credential_stays_readable(text):
     assert masked(text, credential_spans(text)) == text
+
+
+def test_public_name_that_holds_a_value_is_left_alone(project):
+    secret = HEAD.replace("db", "My-ssh-repo") + "stringData: {type: ssh}\n"
+    assert "'My-ssh-repo'" in project.write({"a.yaml": secret}).findings()[0]["message"]
 
 
 def test_names():

@@ -1,6 +1,9 @@
 """Faulty manifests, and the command as a process, for the tests of the CI gate."""
 
+import base64
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +15,7 @@ from support.project import workload
 
 ROOT = Path(__file__).resolve().parents[2]
 RULE = "api/request-exceeds-limit"
+ENCODED = base64.b64encode(b"hunter2-x").decode()
 GREEDY = """\
 resources:
   requests: {memory: 1Gi}
@@ -48,6 +52,36 @@ def every_report(project, *arguments):
     return {name: (folder / name).read_text(encoding="utf-8") for name in FORMATS}
 
 
+def assert_nothing_leaks(project, *arguments):
+    assert project.findings(*arguments)
+    reports = every_report(project, "--select", "all", *arguments)
+    diff = project.run("check", "--diff", "--unsafe-fixes", *arguments)
+    project.run("check", "--update-baseline", *arguments)
+    baseline = (project.root / "kpreflight-baseline.json").read_text()
+    for name, text in {**reports, "diff": diff.out + diff.err, "baseline": baseline}.items():
+        for secret in ("hunter2", "908172", ENCODED):
+            assert secret not in text, f"in {name}:\n{text}"
+
+
 def kpreflight(*arguments, stdin=b"", options=()):
     command = [sys.executable, *options, "-m", "kpreflight", *arguments]
     return subprocess.run(command, input=stdin, capture_output=True, check=False)
+
+
+def git(*arguments):
+    """With no settings of the machine's, and with a hook's output in `stdout`."""
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    return subprocess.run(
+        ["git", *identity, *arguments],
+        env={**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+
+
+def examples(page, language):
+    """The code blocks of a page under docs/."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", text)
