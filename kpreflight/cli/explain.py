@@ -3,14 +3,36 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
+from kpreflight.errors import UsageError
+from kpreflight.report import explanation
+from kpreflight.report.terminal import wants_colour
 from kpreflight.rules.pages import page
+from kpreflight.rules.symptoms import recognise
+from kpreflight.source.files import decode, read_bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("rule", metavar="RULE")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("rule", nargs="?", metavar="RULE", help="a rule's id")
+    add("--log", metavar="FILE", help="events, logs or Argo CD output; - for standard input")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    print(page(arguments.rule).markdown, end="")
+    colour = wants_colour(sys.stdout)
+    if arguments.log is not None:
+        found = recognise(_read(arguments.log))
+        sys.stdout.write(explanation.causes(found, colour))
+        return int(not found)
+    if arguments.rule.startswith("custom/"):
+        raise UsageError("your own rules have no page; their files are under `custom-rules`")
+    sys.stdout.write(explanation.plain(page(arguments.rule).readable, colour))
     return 0
+
+
+def _read(path: str) -> str:
+    try:
+        return decode(sys.stdin.buffer.read() if path == "-" else read_bytes(path))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None

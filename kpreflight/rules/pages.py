@@ -32,8 +32,8 @@ class Page(NamedTuple):
 
 def _caption(fence: re.Match[str]) -> str:
     caption = {"bad": "Reported", "good": "Accepted", "fixed": "After the fix"}[fence[1]]
-    flags = f" with `{fence[2].strip()}`" if fence[2].strip() else ""
-    return f"{caption}{flags}:\n\n```yaml"
+    flags = f" with {fence[2].strip()}" if fence[2].strip() else ""
+    return f"```yaml\n# {caption}{flags}:"
 
 
 @cache
