@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import os
+import time
 from contextlib import suppress
 
 from kpreflight.source.files import write_atomically
 
 _CHECKSUM_SIZE = 16
+# These can be made again offline, and every edit adds to them.
+_EXPIRING_SECTIONS = ("renders", "checked")
+_UNUSED_SECONDS = 14 * 24 * 3600
 
 
 def cache_folder(*parts: str) -> str:
@@ -36,6 +40,7 @@ def _checksum(payload: bytes) -> bytes:
 class Cache:
     def __init__(self, section: str, enabled: bool = True) -> None:
         self._folder = cache_folder(section) if enabled else None
+        self._expires = section in _EXPIRING_SECTIONS
 
     def get(self, key: str) -> bytes | None:
         if self._folder is None:
@@ -45,6 +50,9 @@ class Cache:
                 checksum, payload = file.read(_CHECKSUM_SIZE), file.read()
         except OSError:
             return None
+        if self._expires:
+            with suppress(OSError):
+                os.utime(os.path.join(self._folder, key))
         return payload if checksum == _checksum(payload) else None
 
     def put(self, key: str, payload: bytes) -> None:
@@ -53,3 +61,12 @@ class Cache:
         with suppress(OSError):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             write_atomically(os.path.join(self._folder, key), _checksum(payload) + payload)
+            if self._expires and key.endswith("00"):  # Now and then.
+                _remove_unused(self._folder)
+
+
+def _remove_unused(folder: str) -> None:
+    oldest = time.time() - _UNUSED_SECONDS
+    for entry in list(os.scandir(folder)):
+        if entry.stat().st_mtime < oldest:
+            os.unlink(entry.path)

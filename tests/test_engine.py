@@ -12,13 +12,14 @@ from pathlib import Path
 import pytest
 
 from bench.trees import write_tree
+from kpreflight.cache import Cache, cache_folder
 from kpreflight.engine import forking, pool
 from kpreflight.findings import ERROR
 from kpreflight.rules import registry
 from support.project import workload
 
 ROOT = Path(__file__).parent.parent
-MISTYPED = workload("tty: maybe")
+MISTYPED = workload("tty: maybe\n")
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_a_crashing_rule_exits_2_and_hides_no_finding(project, monkeypatch):
     rules = [registry.Rule("api/request-exceeds-limit", ERROR, crash)]
     monkeypatch.setitem(registry.DECLARED, ("object", "core.v1.Container"), rules)
     run = project.write({"a.yaml": MISTYPED}).run("check", "--format", "json")
-    found = [finding["rule"] for finding in json.loads(run.out)["findings"]]
+    found = sorted(finding["rule"] for finding in json.loads(run.out)["findings"])
     assert (run.status, found) == (2, ["input/internal-error", "schema/type"])
     assert "value of a Secret" not in run.out
 
@@ -118,3 +119,29 @@ def test_wheel_runs_outside_the_checkout(project, tmp_path):
     assert str(site) in installed("-c", "import kpreflight.shipped as s; print(s.shipped_path())")
     assert "use batch/v1" in installed("-m", "kpreflight", "check")
     assert "Why it matters" in installed("-m", "kpreflight", "explain", "schema/removed-api")
+
+
+def test_cached_results_equal_fresh_ones_and_survive_damage(project):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: hunter2-hunter2}\n"
+    project.write({"base/a.yaml": MISTYPED + "---\n" + secret})
+    project.write({"base/kustomization.yaml": "resources: [a.yaml]\n"})
+    project.write({"large.yaml": secret + "#" * 300_000})
+    fresh = project.report("--no-cache")
+    assert project.report() == project.report() == fresh
+    entries = [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
+    assert {path.parent.name for path in entries} >= {"renders", "checked"}
+    for path in entries:
+        assert b"hunter2" not in path.read_bytes()
+        path.write_bytes(path.read_bytes()[:-9])
+    assert project.report() == fresh
+
+
+def test_unused_renders_expire(project):
+    cache = Cache("renders")
+    cache.put("old", b"a")
+    cache.put("used", b"b")
+    for name in ("old", "used"):
+        os.utime(cache_folder("renders", name), (0, 0))
+    cache.get("used")
+    cache.put("new00", b"c")
+    assert [cache.get(name) for name in ("old", "used", "new00")] == [None, b"b", b"c"]

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 from kpreflight.engine.objects import ObjectChecker
 from kpreflight.engine.pool import map_in_workers
-from kpreflight.engine.reading import Checked, Job, Reader, Result, combine, pieces, text_of
+from kpreflight.engine.reading import Checked, Job, Reader, Result, text_of
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.units.stream import Loaded, Stream
 
-_LARGE_FILE = 500_000
+_LARGE_FILE = 200_000
 
 
 class Loader:
@@ -33,7 +34,9 @@ class Loader:
     def load(self, streams: Sequence[Stream]) -> list[Loaded]:
         overlay = self.files.overlay
         jobs = [
-            Job(s.path, overlay.get(s.path) if s.text is None else s.text, s.variables, s.strict)
+            Job(s.path, overlay.get(s.path), s.variables, s.strict)
+            if s.text is None
+            else Job(s.path, s.text, s.variables, s.strict, is_render=True)
             for s in streams
         ]
         loaded = []
@@ -49,7 +52,11 @@ class Loader:
         small = iter(map_in_workers(self._read_if_small, files, self.settings.jobs))
         results = [next(small) if job.text is None else None for job in jobs]
         left = [job for job, result in zip(jobs, results, strict=True) if result is None]
-        by_document = iter(self._read_by_document(left) if left else ())
+        if not left:
+            return cast("list[Result]", results)
+        from kpreflight.engine.large_streams import read_by_document
+
+        by_document = iter(read_by_document(left, self._check_document, self.settings))
         return [result or next(by_document) for result in results]
 
     def _read_if_small(self, job: Job) -> Result | None:
@@ -57,18 +64,6 @@ class Loader:
         if not isinstance(text, str):
             return text
         return self.reader.read_text(job, text) if len(text) < _LARGE_FILE else None
-
-    def _read_by_document(self, jobs: list[Job]) -> list[Result]:
-        from kpreflight.engine.document_store import DocumentStore
-
-        texts = [text_of(job) for job in jobs]
-        cuts = [pieces(text) if isinstance(text, str) else [] for text in texts]
-        store = DocumentStore(self.settings, list(zip(jobs, cuts, strict=True)))
-        store.fill(map_in_workers(self._check_document, store.unchecked, self.settings.jobs))
-        return [
-            combine(job, documents, store.take(job, documents)) if isinstance(text, str) else text
-            for job, text, documents in zip(jobs, texts, cuts, strict=True)
-        ]
 
     def _check_document(self, work: tuple[Document, Job]) -> Checked:
         return self.reader.check_document(*work)

@@ -23,6 +23,7 @@ class Job(NamedTuple):
     text: str | None
     variables: bool
     strict: bool
+    is_render: bool = False
 
 
 class Result(NamedTuple):

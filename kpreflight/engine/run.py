@@ -23,7 +23,13 @@ from kpreflight.units.stream import Stream
 
 
 def run(paths: Sequence[str], settings: Settings, files: Files | None = None) -> Report:
-    return conclude(analyse(paths, Loader(settings, files or Files())))
+    analysis = analyse(paths, Loader(settings, files or Files()))
+    has_findings = any(isinstance(outcome, Finding) for outcome in analysis.outcomes)
+    if has_findings and not any(map(os.path.isdir, paths)):
+        from kpreflight.engine.causes import show_what_was_caused
+
+        show_what_was_caused(analysis, lambda before: analyse(paths, Loader(settings, before)))
+    return conclude(analysis)
 
 
 def survey(paths: Sequence[str], loader: Loader) -> tuple[World, Assembly]:

@@ -4,43 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from kpreflight.source.builder import build
 from kpreflight.source.problems import TOO_DEEP, Problem, UnreadableError
 from kpreflight.source.scalars import whole_as_int
+from kpreflight.source.shortcut import read_quickly
 
 if TYPE_CHECKING:
     from kpreflight.source.spans import Span
 
 _CONTENT = r"(?m)^[ \t]*[^#\s].*"
 _UNREAD = ...  # Unlike a plain `object()`, it stays itself through pickling.
-
-
-class _YamlReader:
-    """Takes the shortcut once enough text has been seen to repay importing it."""
-
-    _WORTH_THE_IMPORT = 30_000
-
-    def __init__(self) -> None:
-        self._seen = 0
-        self._shortcut: Callable[[str], Any] | None = None
-
-    def read(self, text: str, problems: list[Problem]) -> Any:
-        # kubectl ends the last line, which matters to a block scalar.
-        text = text if text.endswith("\n") else text + "\n"
-        if self._shortcut:
-            return self._shortcut(text) or build(text, problems)
-        self._seen += len(text)
-        if self._seen > self._WORTH_THE_IMPORT:
-            from kpreflight.source.shortcut import read_quickly
-
-            self._shortcut = read_quickly
-        return build(text, problems)
-
-
-_yaml = _YamlReader()
 
 
 class Document:
@@ -76,13 +51,24 @@ class Document:
                 self._value, self.problems = parsed.read(), parsed.problems
         if self._value is _UNREAD:
             try:
-                self._value = _yaml.read(self.text, self.problems)
+                self._value = _read_yaml(self.text, self.problems)
                 if "\n..." in self.text:
                     self.problems += _dropped_content(self.text)
             except UnreadableError as error:
                 self._value = None
                 self.problems.append(_as_json_error(self.text) or error.problem)
         return self._value
+
+
+def _read_yaml(text: str, problems: list[Problem]) -> Any:
+    text = text if text.endswith("\n") else text + "\n"  # As kubectl does; a block scalar shows it.
+    if value := read_quickly(text):
+        return value
+    if not re.search(_CONTENT, text):
+        return None
+    from kpreflight.source.builder import build
+
+    return build(text, problems)
 
 
 def cut(text: str) -> Iterator[Document]:

@@ -12,24 +12,30 @@ from contextlib import suppress
 
 STDIN = "<stdin>"
 MAX_FILE_BYTES = 256 * 2**20
+_FIRST_READ = 2**16
 TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one file"
 
 
-def encoding_of(data: bytes) -> str:
-    """As for kubectl, a byte order mark means UTF-16, and all else is UTF-8."""
-    return "utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig"
-
-
 def decode(data: bytes) -> str:
-    return data.decode(encoding_of(data), "replace")
+    """As for kubectl, a byte order mark means UTF-16, and all else is UTF-8."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8"
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def read_bytes(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        if status.st_size > MAX_FILE_BYTES:
-            raise OSError(errno.EFBIG, TOO_LARGE)
-        return file.readall()
+    """Without a file object, whose making costs more than reading a small file."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        parts = [os.read(descriptor, _FIRST_READ)]
+        size = os.fstat(descriptor).st_size if len(parts[0]) == _FIRST_READ else 0
+        while size <= MAX_FILE_BYTES and parts[-1]:
+            parts.append(os.read(descriptor, max(size, _FIRST_READ)))
+            size = max(size, sum(map(len, parts)))
+    finally:
+        os.close(descriptor)
+    if size > MAX_FILE_BYTES:
+        raise OSError(errno.EFBIG, TOO_LARGE)
+    return b"".join(parts)
 
 
 class Files:

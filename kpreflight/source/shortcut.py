@@ -8,10 +8,20 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any, cast
 
-from ryaml import loads
 
+def _compiled_part() -> Any:
+    """ryaml's own `__init__` imports PyYAML, which takes a fifth of a one-file run."""
+    package = cast(ModuleSpec, PathFinder.find_spec("ryaml"))
+    spec: Any = PathFinder.find_spec("ryaml._ryaml", package.submodule_search_locations)
+    module = spec.loader.create_module(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+_loads = _compiled_part().loads
 # Reduces a text to the shapes of its words, so that a few searches find the doubtful ones.
 _SHAPES = bytes.maketrans(b"\n\r,[]{}23456789YnN+E'", b'       11111111yyy-e"')
 # Numbers and booleans that ryaml reads in its own way, or that are keys.
@@ -24,9 +34,8 @@ _DOUBTFUL = (
     re.compile(rb" \.[01._iIy]").search,
 )
 # Aliases, tags, merges, explicit keys, unusual escapes and unusual white space.
-_SPECIAL = re.compile(r"\*[\w-]|(?<![^\s,\[{:])[!?]|<<|\\[/xuU]|[\t\x85\u2028\u2029\ufeff]").search
+_SPECIAL = r"\*[\w-]|[!?](?<![^\s,\[{:].)|<<|\\[/xuU]|\t|\x85|\u2028|\u2029|\ufeff"
 _MAY_BE_SPECIAL = bytes(sorted(set(range(128)) - set(b"*!?<\\\t")))
-_COMMENTS = re.compile(r"#.*").sub
 # With fewer brackets, and less indentation, no document nests past the limit.
 _MOST_BRACKETS, _DEEP_INDENT = 60, " " * 60
 _END_OF_KEY = "\0"
@@ -36,7 +45,7 @@ _flatten = json.JSONEncoder(separators=("", _END_OF_KEY), check_circular=False).
 def read_quickly(text: str) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
     data = text.encode(errors="replace")
-    if data.translate(None, _MAY_BE_SPECIAL) and _SPECIAL(text):
+    if data.translate(None, _MAY_BE_SPECIAL) and re.search(_SPECIAL, text):
         return None
     shapes = b" " + data.translate(_SHAPES).replace(b'":', b'": ')  # As in `{"a":1}`.
     for search in _DOUBTFUL:
@@ -46,7 +55,7 @@ def read_quickly(text: str) -> Any:
     if mappings + text.count("[") > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
         return None
     try:
-        value = loads(text)
+        value = _loads(text)
         flat = _flatten(value)
     except Exception:  # The exact reader will say what is wrong.
         return None
@@ -55,5 +64,5 @@ def read_quickly(text: str) -> Any:
     if "null" in flat and (mappings or 'null"\0' in flat):  # `{a}` is a key with no colon.
         return None
     # Each colon ends a key or lies in a string, unless a duplicate key was dropped.
-    colons = (text if "#" not in text or "#" in flat else _COMMENTS("", text)).count(":")
+    colons = (text if "#" not in text or "#" in flat else re.sub("#.*", "", text)).count(":")
     return value if colons == flat.count(_END_OF_KEY) + flat.count(":") else None
