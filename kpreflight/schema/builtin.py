@@ -16,7 +16,7 @@ _SPECIAL_FORMS = {
     "Quantity": "quantity",
     "IntOrString": "int-or-string",
     "Time": "time",
-    "MicroTime": "time",
+    "MicroTime": "micro-time",
     "RawExtension": "any",
     "FieldsV1": "any",
     "JSON": "any",

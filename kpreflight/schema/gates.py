@@ -1,6 +1,8 @@
-"""Fields that the API server drops, unvalidated, while their feature gate is off."""
+"""Fields that the API server does not validate in some versions, most because a gate is off."""
 
 from __future__ import annotations
+
+from kpreflight.source.paths import FieldPath
 
 # By type and field: the gate, and the first minor version in which it is on by default.
 # Fields that are still off in the newest version have no validation here, and so no row.
@@ -17,6 +19,7 @@ GATED_FIELDS: dict[str, dict[str, tuple[str, int]]] = {
         "persistentVolumeClaimRetentionPolicy": ("StatefulSetAutoDeletePVC", 27),
     },
     "autoscaling.HPAScalingRules": {"tolerance": ("HPAConfigurableTolerance", 35)},
+    "autoscaling.MetricSpec": {"containerResource": ("HPAContainerMetrics", 27)},
     "batch.JobSpec": {
         "backoffLimitPerIndex": ("JobBackoffLimitPerIndex", 29),
         "managedBy": ("JobManagedBy", 32),
@@ -72,3 +75,12 @@ GATED_FIELDS: dict[str, dict[str, tuple[str, int]]] = {
 
 def dropped_fields(type_name: str, minor: int) -> list[str]:
     return [name for name, (_, since) in GATED_FIELDS.get(type_name, {}).items() if minor < since]
+
+
+def is_stored_unvalidated(gk: str, path: FieldPath, minor: int) -> bool:
+    """Whether a fault here shows only later, when the controller creates pods and claims."""
+    if gk != "apps/StatefulSet" or minor >= 34:
+        return False
+    if path[:3] == ("spec", "template", "spec"):
+        return path[3:] not in (("restartPolicy",), ("activeDeadlineSeconds",))
+    return path[:2] == ("spec", "volumeClaimTemplates")

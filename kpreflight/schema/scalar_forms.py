@@ -50,11 +50,12 @@ ACCEPTS: dict[str, Callable[[Any], bool]] = {
     ),
     "byte": is_base64,
     "time": is_time,
+    "micro-time": lambda value: is_time(value) and bool(re.search(r"[.,]\d{6}\D", value)),
 }
 
 ZERO: dict[str, Callable[[], Any]] = {
     **dict.fromkeys(("struct", "map"), dict),
-    **dict.fromkeys(("string", "byte", "time"), str),
+    **dict.fromkeys(("string", "byte", "time", "micro-time"), str),
     **dict.fromkeys(("number", "int32", "int64", "int-or-string", "quantity"), int),
     "list": list,
     "boolean": bool,

@@ -21,6 +21,7 @@ _EXPECTED = {
     "quantity": "a quantity",
     "byte": "base64 text",
     "time": "a time such as '2024-01-31T12:00:00Z'",
+    "micro-time": "a time with microseconds, such as '2024-01-31T12:00:00.000000Z'",
     "struct": "a mapping",
     "map": "a mapping",
     "list": "a list",

@@ -157,7 +157,7 @@ def free_port():
 
 
 @contextlib.contextmanager
-def running_server(*flags, admission=(), programs="apiserver"):
+def running_server(*flags, admission=()):
     """`admission` names the plugins of STATEFUL_ADMISSION to leave on."""
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="apiserver-")))
@@ -185,8 +185,9 @@ def running_server(*flags, admission=(), programs="apiserver"):
                 *("--authorization-mode=AlwaysAllow", "--allow-privileged=true", *flags),
             ],
         }
+        folder = bin_folder("apiserver")
         processes = {
-            name: stack.enter_context(_running([bin_folder(programs) / name, *rest], home / name))
+            name: stack.enter_context(_running([folder / name, *rest], home / name))
             for name, rest in commands.items()
         }
         server = Server(home, port, token)

@@ -19,7 +19,7 @@ SEEDS = Path(__file__).parent.parent / "seeds"
 # Refusals that another cluster would not give.
 _OF_THIS_CLUSTER = (
     r"failed to allocate|not in the valid range|already allocated|already exists"
-    r"|not configured (on this cluster|for dual-stack)"
+    r"|not configured (on this cluster|for dual-stack)|label on the containing namespace"
 )
 
 
@@ -76,7 +76,8 @@ def compare(server, manifest, minor):
     errors = [finding for finding in findings if finding.severity == "error"]
     if crashes := [error for error in errors if error.rule == "input/internal-error"]:
         return "false", crashes[0].message
-    if theirs is None:
+    # While its gate is off, an image volume is dropped with all that is wrong in it.
+    if theirs is None or any("ImageVolume" in finding.message for finding in findings):
         return "skipped", ""
     if errors:
         return ("refused", theirs) if theirs else ("false", errors[0].message)

@@ -35,6 +35,7 @@ _RARE_TEXTS = (
     *("metadata.annotations['A b']", "status.phase", "CAP_SYS_ADMIN", "3-1", "$(A)", "_a.b"),
 )
 _NUMBERS = (-1, 0, 1, 2, 101, 601, 3601, 65536, 2**31 - 1, 2**31)
+_TIMES = ("", "2024-01-31T12:00:00Z", "2024-01-31T12:00:00.000000Z", "2024-01-31")
 _KEYS = ("", "Not Valid", "a", "cpu", "storage", "Example.com/a", "example.com/a", "x" * 64)
 VALUES = {
     "string": _TEXTS,
@@ -45,7 +46,8 @@ VALUES = {
     "int-or-string": (-1, 0, 1, 65536, "", "0%", "50%", "101%", "80", "http", "Not_Valid", 1.5),
     "quantity": (-1, 0, 0.5, "1m", "100u", "3", "3Mi", "1Ti", "1e3", "1GB", "", " 1", "Mi"),
     "byte": ("", "YQ==", "YQ", "not base64"),
-    "time": ("", "2024-01-31T12:00:00Z", "2024-01-31T12:00:00.000000Z", "2024-01-31"),
+    "time": _TIMES,
+    "micro-time": _TIMES,
     "list": ([], [None]),
     "map": ({},),
     "struct": ({},),

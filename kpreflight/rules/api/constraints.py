@@ -39,7 +39,7 @@ class Constraint:
 
     def findings(self, node: Node) -> list[Finding]:
         found: list[Finding] = []
-        if not self.holds(node.raw):
+        if node.raw is not None and not self.holds(node.raw):
             try:
                 found.extend(self.explain(node))
             except UndecidableError:

@@ -38,6 +38,7 @@ from kpreflight.rules.api.formats import (
 from kpreflight.rules.api.tables import (
     conflict,
     constrain,
+    dropped,
     fields,
     forbidden,
     given,
@@ -54,9 +55,12 @@ def _has_literal_image(container: Node) -> bool:
 
 
 def _restart_policy(policy: Node) -> Iterable[Finding]:
-    if minor_of(policy) >= 35:
+    minor, is_init = minor_of(policy), policy.path[-3] == "initContainers"
+    if minor >= 35 or (is_init and policy.raw == "Always"):
         return RESTART_POLICY.findings(policy)
-    if policy.path[-3] == "initContainers":
+    if minor == 34:
+        return [dropped(policy, "ContainerRestartRules", 35)]
+    if is_init:
         return enum("Always").findings(policy)
     return [conflict(policy, "may be set only on the pod, or on an init container")]
 

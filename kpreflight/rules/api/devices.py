@@ -22,9 +22,8 @@ from kpreflight.rules.api.constraints import (
     where,
 )
 from kpreflight.rules.api.formats import DNS_LABEL, NOT_NEGATIVE, QUALIFIED, SUBDOMAIN
-from kpreflight.rules.api.metadata import TEMPLATE_METADATA
 from kpreflight.rules.api.tables import any_of, constrain, forbidden, one_of, required, when
-from kpreflight.rules.api.volumes import CSI_DRIVER
+from kpreflight.rules.api.volumes import CLAIM_METADATA, CSI_DRIVER
 
 
 def _request_references(claim: Node) -> Iterator[Finding]:
@@ -39,6 +38,8 @@ def _request_references(claim: Node) -> Iterator[Finding]:
 
 
 def _attribute(name: str) -> str | None:
+    if name.count("/") > 1:  # The server overlooks these.
+        return None
     domain, _, identifier = name.partition("/")
     if (
         names.dns_subdomain(domain.lower())
@@ -67,7 +68,7 @@ constrain(
     driver=CSI_DRIVER,
     parameters=code(_parameters),
 )
-constrain("resource.ResourceClaimTemplateSpec", metadata=TEMPLATE_METADATA)
+constrain("resource.ResourceClaimTemplateSpec", metadata=CLAIM_METADATA)
 constrain(
     "resource.DeviceClaim",
     code(_request_references),

@@ -18,6 +18,7 @@ from kpreflight.rules.api.constraints import (
     enum,
     first,
     refused,
+    since,
     value,
 )
 from kpreflight.rules.api.formats import (
@@ -28,13 +29,14 @@ from kpreflight.rules.api.formats import (
     NO_BACKSTEPS,
     SUBDOMAIN,
 )
-from kpreflight.rules.api.tables import constrain, exclusive, fields, one_of, required
+from kpreflight.rules.api.tables import any_of, constrain, exclusive, fields, one_of, required
 from kpreflight.wording import listed
 
 _POD_FIELDS = "metadata.name metadata.namespace metadata.uid"
 _ENV_FIELDS = (
     "spec.nodeName spec.serviceAccountName status.hostIP status.hostIPs status.podIP status.podIPs"
 )
+_SOURCES = "secretKeyRef configMapKeyRef fieldRef resourceFieldRef"
 _RESOURCES = ("cpu", "memory", "ephemeral-storage")
 _CPU_DIVISORS = ("1m", "1")
 _BYTE_DIVISORS = ("1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei")
@@ -96,7 +98,8 @@ _SOURCE_NAME = value(lambda name: names.dns_subdomain(re.sub(r".-\Z", "a", name)
 constrain("core.EnvVar", required("name"), exclusive("value valueFrom"), name=_VARIABLE)
 constrain(
     "core.EnvVarSource",
-    one_of("secretKeyRef configMapKeyRef fieldRef resourceFieldRef fileKeyRef"),
+    any_of(f"{_SOURCES} fileKeyRef"),
+    first(exclusive(_SOURCES), since(35, exclusive(f"{_SOURCES} fileKeyRef"))),
     fieldRef=_field_ref(_ENV_FIELDS),
 )
 constrain(

@@ -66,7 +66,7 @@ _NAMES = {
             *("rbac.authorization.k8s.io/ClusterRole", "policy/PodDisruptionBudget"),
             *("rbac.authorization.k8s.io/ClusterRoleBinding", "apiregistration.k8s.io/APIService"),
             *("certificates.k8s.io/CertificateSigningRequest", "networking.k8s.io/IPAddress"),
-            *("certificates.k8s.io/ClusterTrustBundle", "core/Event", "storage.k8s.io/CSIDriver"),
+            *("certificates.k8s.io/ClusterTrustBundle", "core/Event"),
         ),
         PATH_SEGMENT,
     ),
@@ -138,14 +138,13 @@ def _prefixed(finalizer: str) -> str | None:
 
 
 def _checks_finalizer_domains(node: Node) -> bool:
-    return _is_built_in(node) and node.resource.gk not in _ANY_FINALIZER
+    """For other kinds, the server only warns."""
+    resource = node.resource
+    is_lenient = resource.group.startswith(_ANY_FINALIZER) or resource.kind == "Event"
+    return _is_built_in(node) and not is_lenient
 
 
-_ANY_FINALIZER = (
-    *("apiextensions.k8s.io/CustomResourceDefinition", "apiregistration.k8s.io/APIService"),
-    *("policy/PodDisruptionBudget", "core/Event", "node.k8s.io/RuntimeClass"),
-    "storage.k8s.io/CSIDriver",
-)
+_ANY_FINALIZER = ("admission", "apiextensions", "apiregistration", "coordination", "node", "policy")
 FINALIZER = first(QUALIFIED, value(_prefixed, NAME))
 ANNOTATIONS = first(
     mapping(value(lambda key: names.qualified_name(key.lower()), LABEL)),

@@ -138,7 +138,6 @@ constrain(
     required("kind name"),
     when("scope", "Namespace", required("namespace")),
     when("scope", "Cluster", forbidden("namespace"), default="Cluster"),
-    also=(),
     **_REFERENCE,
     scope=strict(enum("Cluster Namespace")),
     namespace=strict(DNS_LABEL),
@@ -160,6 +159,5 @@ constrain(
 constrain(
     "networking.IPBlock",
     required("cidr"),
-    also=(),
     **{"cidr": CIDR, "except": first(each(CIDR), code(_exceptions))},
 )

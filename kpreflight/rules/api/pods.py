@@ -184,6 +184,6 @@ constrain(
     required("name"),
     one_of("resourceClaimName resourceClaimTemplateName"),
     name=DNS_LABEL,
-    resourceClaimName=SUBDOMAIN,
-    resourceClaimTemplateName=SUBDOMAIN,
+    resourceClaimName=strict(SUBDOMAIN),
+    resourceClaimTemplateName=strict(SUBDOMAIN),
 )

@@ -33,21 +33,18 @@ from kpreflight.rules.api.tables import (
 
 
 def _label_keys(term: Node) -> Iterator[Finding]:
-    """A Pod's own values for these keys are merged into its selector, which must lack them."""
+    """A Pod's own labels of these keys are merged into the selector, which may have each once."""
     selector = term["labelSelector"]
     for key in term["mismatchLabelKeys"]:
         if key.value in term.get("matchLabelKeys", ()):
             yield refused(key, "must not be in `matchLabelKeys` too", CONFLICT)
     used = [*selector["matchLabels"].mapping, *(e.get("key") for e in selector["matchExpressions"])]
-    is_spread = "topologySpreadConstraints" in term.path
+    is_merged = "topologySpreadConstraints" not in term.path or minor_of(term) >= 34
     is_pod = term.resource.kind == "Pod"
-    labels = term.resource.at("metadata", "labels").mapping if is_pod else {}
+    labels = term.resource.at("metadata", "labels").mapping if is_pod and is_merged else {}
     for key in term["matchLabelKeys"]:
-        # Since merging, the server looks only for a key that occurs twice in the selector.
-        occurrences = used.count(key.value) + (key.value in labels)
-        if occurrences > 1 or (
-            occurrences and is_spread and minor_of(term) < 34 and key.value in used
-        ):
+        used += [key.value] if key.value in labels else []
+        if used.count(key.value) > is_merged:
             yield refused(key, "must not be in `labelSelector` too", CONFLICT)
 
 

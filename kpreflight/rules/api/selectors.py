@@ -6,14 +6,24 @@ from collections.abc import Iterator
 
 from kpreflight.findings import Finding
 from kpreflight.kube.node import Node
-from kpreflight.rules.api.constraints import TOO_LARGE, code, each, enum, first, since, where
+from kpreflight.rules.api.constraints import (
+    TOO_LARGE,
+    code,
+    each,
+    enum,
+    first,
+    minor_of,
+    since,
+    where,
+)
 from kpreflight.rules.api.formats import LABEL_KEY, LABEL_VALUE, LABELS, SUBDOMAIN
 from kpreflight.rules.api.tables import constrain, fields, forbidden, required, when
 
 
 def _is_validated(node: Node) -> bool:
-    """The server stores the selectors of metrics unread."""
-    return node.resource.group != "autoscaling"
+    """The server stores some selectors unread."""
+    is_early_spread = "topologySpreadConstraints" in node.path and minor_of(node) < 27
+    return node.resource.group != "autoscaling" and not is_early_spread
 
 
 def _one_value(values: Node) -> Iterator[Finding]:

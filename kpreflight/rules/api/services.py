@@ -161,6 +161,7 @@ constrain(
     externalIPs=each(ROUTABLE_IP),
     externalTrafficPolicy=first(_TRAFFIC_POLICY, code(_external_policy)),
     internalTrafficPolicy=strict(_TRAFFIC_POLICY),
+    healthCheckNodePort=between(0, 65535),
     sessionAffinity=enum("None ClientIP"),
     sessionAffinityConfig=where(
         lambda config: config.parent.get("sessionAffinity") == "ClientIP",
@@ -169,7 +170,7 @@ constrain(
     loadBalancerSourceRanges=each(_trimmed(CIDR)),
     loadBalancerClass=strict(QUALIFIED),
     trafficDistribution=strict(
-        first(enum("PreferClose PreferSameZone PreferSameNode"), before(33, enum("PreferClose")))
+        first(enum("PreferClose PreferSameZone PreferSameNode"), before(34, enum("PreferClose")))
     ),
 )
 constrain(

@@ -84,10 +84,10 @@ def _topologies(terms: Node) -> Iterator[Finding]:
         wanted = term["matchLabelExpressions"]
         return frozenset((each.get("key"), frozenset(each.get("values", ()))) for each in wanted)
 
-    seen = set()
+    seen: set[object] = {frozenset()}
     for term in terms:
         if identity(term) in seen:
-            yield Finding(term, "this topology is listed twice", rule=DUPLICATE)
+            yield Finding(term, "this topology is empty or listed twice", rule=DUPLICATE)
         seen.add(identity(term))
 
 
@@ -160,7 +160,7 @@ constrain(
     "storage.VolumeAttributesClass",
     required("driverName parameters"),
     driverName=_PROVISIONER,
-    parameters=first(NOT_EMPTY, mapping(NOT_EMPTY, NOT_EMPTY), at_most(512)),
+    parameters=first(NOT_EMPTY, _PARAMETERS),
 )
 constrain(
     "storage.CSIDriverSpec",

@@ -77,13 +77,19 @@ def fields(*relations: Constraint, **cells: Constraint) -> Constraint:
 
 def _gated(gate: str, on_from: int, inner: Constraint | None) -> Constraint:
     def explain(node: Node) -> Iterable[Finding]:
-        if minor_of(node) >= on_from:
-            return inner.findings(node) if inner and (node.raw != "" or inner.even_empty) else ()
-        message = f"{named(node)} is dropped unless the feature gate {gate} is on"
-        advice = f"it is on by default from Kubernetes 1.{on_from}"
-        return [Finding(node, message, help=advice, on_key=True, rule=GATE, severity=INFO)]
+        if minor_of(node) < on_from:
+            return [dropped(node, gate, on_from)]
+        return inner.findings(node) if inner and (node.raw != "" or inner.even_empty) else ()
 
-    return constraints.strict((inner or constraints.code(explain)).wrapped(lambda raw: 0, explain))
+    cell = constraints.strict(constraints.code(explain))
+    cell.choices = inner.choices if inner else ()
+    return cell
+
+
+def dropped(node: Node, gate: str, on_from: int) -> Finding:
+    message = f"{named(node)} is dropped unless the feature gate {gate} is on"
+    advice = f"it is on by default from Kubernetes 1.{on_from}"
+    return Finding(node, message, help=advice, on_key=True, rule=GATE, severity=INFO)
 
 
 def required(names: str) -> Constraint:
@@ -93,17 +99,16 @@ def required(names: str) -> Constraint:
         return all(map(raw.get, wanted))
 
     def explain(node: Node) -> Iterator[Finding]:
-        for name in wanted:
-            if (item := node.raw.get(name)) in _UNSET:
-                yield missing(node[name], "is required" if item is None else "must not be empty")
+        return (missing(node[name]) for name in wanted if node.raw.get(name) in _UNSET)
 
     return Constraint(holds, explain)
 
 
-def missing(node: Node, problem: str = "is required") -> Finding:
-    owner = next((step for step in node.path[-2::-1] if isinstance(step, str)), None)
-    place = f" in `{owner}`" if owner else ""
-    return Finding(node, f"`{node.key}`{place} {problem}", rule=REQUIRED)
+def missing(node: Node, problem: str | None = None) -> Finding:
+    if problem is None:
+        place = f" in {named(node.parent)}" if len(node.path) > 1 else ""
+        problem = f"is required{place}" if node.raw is None else "must not be empty"
+    return Finding(node, f"`{node.key}` {problem}", rule=REQUIRED)
 
 
 def conflict(node: Node, problem: str, other: Node | None = None) -> Finding:

@@ -60,10 +60,11 @@ def _ephemeral_claims(ephemeral: Node) -> Iterator[Finding]:
 
 
 CSI_DRIVER = first(value(lambda name: names.dns_subdomain(name.lower()), NAME), at_most(63))
-_NOT_IN_CLAIM_TEMPLATES = (
+_NOT_IN_TEMPLATES = (
     "name generateName namespace selfLink uid resourceVersion generation creationTimestamp"
-    " deletionTimestamp ownerReferences finalizers managedFields"
+    " deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields"
 )
+CLAIM_METADATA = first(TEMPLATE_METADATA, forbidden(_NOT_IN_TEMPLATES, zero_ok=True))
 
 constrain(
     "core.Volume",
@@ -92,7 +93,7 @@ constrain("core.SecretProjection core.ConfigMapProjection", required("name"))
 constrain(
     "core.ServiceAccountTokenProjection",
     required("path"),
-    path=FILE_PATH,
+    path=since(30, FILE_PATH),
     expirationSeconds=between(600, 2**32),
 )
 constrain(
@@ -110,5 +111,5 @@ constrain("core.EphemeralVolumeSource", required("volumeClaimTemplate"))
 constrain(
     "core.PersistentVolumeClaimTemplate",
     required("spec"),
-    metadata=first(TEMPLATE_METADATA, forbidden(_NOT_IN_CLAIM_TEMPLATES, zero_ok=True)),
+    metadata=CLAIM_METADATA,
 )
