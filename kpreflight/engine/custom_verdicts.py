@@ -31,6 +31,7 @@ def judge_all(
     finder = SchemaFinder(world, files, earlier)
     found = finder.find_all(resources)
     outcomes = _without_schema([r for r in found if not found[r].definitions], finder, world)
+    world.kinds_with_schema = {r.gk for r in found if found[r].definitions}
     minor = world.settings.minor
     for resource in _suspects({r: f for r, f in found.items() if f.definitions}, world):
         verdict = judge(resource, found[resource], minor)
@@ -68,9 +69,8 @@ def judge(resource: Resource, found: Found, minor: int) -> list[Outcome]:
         return [Finding(Field(resource, ("kind",)), TOO_DEEP, rule="yaml/limit", severity=ERROR)]
     except Exception as error:
         return [crash("the check against its CRD", resource, error)]
-    outcomes: list[Outcome] = [
-        *{each for verdict in (first, *others) for each in verdict if isinstance(each, NotChecked)}
-    ]
+    notes = {each for verdict in (first, *others) for each in verdict if type(each) is NotChecked}
+    outcomes: list[Outcome] = [note._replace(about=resource) for note in notes]
     agreed = [{(f.rule, path_of(f)) for f in each if isinstance(f, Finding)} for each in others]
     for finding in first:
         if isinstance(finding, Finding):
@@ -137,7 +137,9 @@ def _without_schema(resources: list[Resource], finder: SchemaFinder, world: Worl
     for resource in resources:
         meant = spellings.get(resource.gk.lower(), resource.kind)
         if meant == resource.kind:
-            outcomes.append(NotChecked("without a schema", resource.gk, help=advice))
+            outcomes.append(
+                NotChecked("without a schema", resource.gk, help=advice, about=resource)
+            )
             continue
         node = resource.at("kind")
         message = f"the CRD spells the kind {quoted(meant)}, not {quoted(resource.kind)}"

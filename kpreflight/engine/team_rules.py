@@ -75,7 +75,9 @@ def _judge(rule: TeamRule, resource: Resource, data: dict[str, Any]) -> Iterator
         except UnsupportedError:
             advice = "it gives neither true nor false, or goes beyond the limits on evaluation"
     if advice:
-        yield NotChecked(f"on which {rule.id} could not be evaluated", resource.gk, help=advice)
+        yield NotChecked(
+            f"on which {rule.id} could not be evaluated", resource.gk, help=advice, about=resource
+        )
 
 
 def _holds(program: Program, variables: dict[str, Any]) -> bool:

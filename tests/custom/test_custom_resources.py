@@ -213,7 +213,7 @@ def test_workers_agree_with_one_process(project):
 )
 def test_nothing_is_imported_before_it_is_needed(project, objects, unwanted):
     project.write({f"{n}.json": json.dumps(each) for n, each in enumerate(objects)})
-    script = "import sys, kpreflight; kpreflight.check(['.']); print(*sys.modules)"
+    script = "import sys, kpreflight; kpreflight.check('.'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "kpreflight.engine.custom_resources" in modules
     assert unwanted not in modules

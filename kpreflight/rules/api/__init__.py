@@ -22,6 +22,7 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
         *WEBHOOK_CONFIGURATIONS,
         "admissionregistration.k8s.io/ValidatingAdmissionPolicy",
         "admissionregistration.k8s.io/MutatingAdmissionPolicy",
+        "resource.CELDeviceSelector",
     ),
     "cluster": (
         *("core.Namespace", "core.Node", "scheduling.PriorityClass", "node.RuntimeClass"),

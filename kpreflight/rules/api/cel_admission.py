@@ -1,4 +1,4 @@
-"""Whether the CEL in admission policies and in webhooks' match conditions compiles."""
+"""Whether the CEL in admission policies, match conditions and device selectors compiles."""
 
 from __future__ import annotations
 
@@ -48,6 +48,15 @@ def match_conditions(configuration: Node) -> Iterator[Outcome]:
         from kpreflight.schema.cel.admission import ADMISSION
 
         yield from _faults(conditions, ADMISSION, "bool")
+
+
+@rule("api/cel", ERROR, "resource.CELDeviceSelector")
+def device_selector(selector: Node) -> Iterator[Outcome]:
+    from kpreflight.schema.cel.admission import DEVICE
+
+    # Only here does Kubernetes have `cel.bind`, which the checker does not know.
+    written = [node for node in _written(selector, ("expression",)) if "cel.bind" not in node.raw]
+    yield from _faults(written, DEVICE, "bool", "dyn")
 
 
 @rule("api/cel", ERROR, POLICIES)

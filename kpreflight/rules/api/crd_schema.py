@@ -53,7 +53,9 @@ def _meaning(root: Node, survey: Survey) -> Iterator[Outcome]:
 
             yield from rule_faults(root, survey.rules)
     except InvalidSchemaError:
-        yield NotChecked("whose schema could not be read in full", repr(root.resource))
+        yield NotChecked(
+            "whose schema could not be read in full", repr(root.resource), about=root.resource
+        )
 
 
 def _default(node: Node, spec: Spec) -> Iterator[Finding]:

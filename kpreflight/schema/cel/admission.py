@@ -1,4 +1,4 @@
-"""The variables of an expression in admission control."""
+"""The variables of an expression in admission control, and in a device selector."""
 
 from __future__ import annotations
 
@@ -29,3 +29,6 @@ ADMISSION = {
     "namespaceObject": object_of(dict.fromkeys(("metadata", "spec", "status"), UNKNOWN)),
     "authorizer": UNKNOWN,
 }
+
+_DEVICE_FIELDS = dict.fromkeys(("attributes", "capacity", "allowMultipleAllocations"), UNKNOWN)
+DEVICE = {"device": object_of(_texts("driver") | _DEVICE_FIELDS)}

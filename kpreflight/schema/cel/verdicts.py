@@ -18,7 +18,9 @@ def compile_field(node: Node, variables: Scope, *results: str) -> Checker | Outc
     except CompileError as error:
         return Finding(node, f"`{node.key}` does not compile: {error}", rule=RULE)
     except UnsupportedError:
-        return NotChecked("with a CEL expression too deep to compile", repr(node.resource))
+        return NotChecked(
+            "with a CEL expression too deep to compile", repr(node.resource), about=node.resource
+        )
     if checked.since > minor:
         message = f"`{node.key}` uses CEL that Kubernetes takes only from 1.{checked.since} on"
         return Finding(node, message, rule=RULE)

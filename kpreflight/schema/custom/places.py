@@ -157,17 +157,15 @@ class LocalPlace:
             templates = [place]
         else:
             for path, text, document in self._crds.get(kind.kind, ()):
-                if found := self._read(path, text, document, kind):
+                if found := self._definition(path, read_document(document, path, text), kind):
                     return found
             templates = [os.path.join(place, name) for name in (kind.stored_name, *_FOLDER_LAYOUTS)]
         paths = [expand(template, kind, self._minor) for template in templates]
         if os.path.isfile(place) and not self._crds and self._is_schema_of(kind):
             paths = [place]
         for path in filter(os.path.isfile, paths):
-            text = self._files.read(path)
-            for document in cut(text):
-                if found := self._read(path, text, document, kind):
-                    return found
+            if found := self._definition(path, self._schema_in(path), kind):
+                return found
         return None
 
     def _is_schema_of(self, kind: Kind) -> bool:
@@ -175,10 +173,19 @@ class LocalPlace:
         names = (expand(layout, kind, self._minor) for layout in _FOLDER_LAYOUTS)
         return os.path.basename(self._place) in {name.rpartition("/")[2] for name in names}
 
-    def _read(self, path: str, text: str, document: Document, kind: Kind) -> Definition | None:
-        value = read_document(document, path, text)
+    def _schema_in(self, path: str) -> Any:
+        text = self._files.read(path)
+        if not path.endswith(".json"):
+            values = (read_document(document, path, text) for document in cut(text))
+            return next(filter(None, values), None)
         try:
-            return None if value is None else definition_from(value, kind)
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            raise UsageError(f"{display_path(path)}:{error.lineno}: {error.msg}") from None
+
+    def _definition(self, path: str, value: Any, kind: Kind) -> Definition | None:
+        try:
+            return definition_from(value, kind)
         except ValueError as error:
             raise UsageError(f"{display_path(path)}: {error}") from None
 

@@ -13,6 +13,7 @@ from kpreflight.schema.custom.spec import IDENTITY, LIST_KEYS, LIST_TYPE, Spec
 from kpreflight.source.paths import FieldPath
 
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "": (),
     "object": (dict,),
     "array": (list,),
     "string": (str,),
@@ -47,14 +48,10 @@ class Walk:
         resource, kind = self.resource, type(value)
         if resource.unknown and resource.is_unknown(path):
             return value
-        if spec.type and (
-            kind not in _PYTHON_TYPES[spec.type] or (kind is int and value not in _INT64)
-        ):
-            if not self._is_excused(spec, value):
-                self.findings.append(explain.mistyped(Node(value, path, resource), spec.type))
-                return value
-            if value is not None:
-                return value
+        fits = kind in _PYTHON_TYPES[spec.type] and (kind is not int or value in _INT64)
+        if not fits and not self._is_excused(spec, value):
+            self.findings.append(explain.mistyped(Node(value, path, resource), spec.type))
+            return value
         if kind is dict:
             value = self.mapping(spec, value, path)
         elif kind is list:
@@ -63,8 +60,9 @@ class Walk:
         return value
 
     def _is_excused(self, spec: Spec, value: Any) -> bool:
-        if spec.type == "int-or-string" and not self._fills_defaults:
-            return True  # The server forgets this type when it checks a default.
+        # The server forgets int-or-string when it checks a default.
+        if not spec.type or (spec.type == "int-or-string" and not self._fills_defaults):
+            return True
         if type(value) is list and spec.type == "string" and "format" in spec.raw:
             from kpreflight.schema.custom.formats import format_test
 
