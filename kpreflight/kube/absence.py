@@ -55,7 +55,7 @@ def exists_unseen(scope: Scope, gk: str, name: str, namespace: str | None) -> bo
         return True
     # Loose files beside a chart or an overlay are often applied by hand, Secrets above all.
     loose = scope.world.clusters.get(LOOSE)
-    if loose and any(may_share_namespace(r.namespace, namespace) for r in loose.named(gk, name)):
+    if loose and loose.within(gk, name, namespace):
         return True
     return any(r.is_unknown(_NAME) for r in scope.of_kind(gk)[:_MOST_CANDIDATES])
 
@@ -97,8 +97,8 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
     if may_be_generated(scope, namespace):
         return
     for other_gk in next((group for group in LOOKALIKES if gk in group), ()):
-        for other in scope.named(other_gk, name):
-            if may_share_namespace(other.namespace, namespace) and _is_spare(scope, other_gk, name):
+        for other in scope.within(other_gk, name, namespace)[:1]:
+            if _is_spare(scope, other_gk, name):
                 yield Absence(f"; there is a {other.kind} of that name", other, ("kind",))
     for candidate in candidates:
         # Services and workloads are useful with nothing referring to them, and a Secret is
@@ -108,9 +108,7 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
             if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
                 continue
-            if not any(
-                may_share_namespace(r.namespace, namespace) for r in scope.world.named(gk, name)
-            ):
+            if not scope.world.within(gk, name, namespace):
                 yield _misnamed(candidate)
 
 

@@ -37,6 +37,7 @@ class Index:
         for resource in resources:
             self.by_kind[resource.gk].append(resource)
         self._by_name: dict[str, dict[str, list[Resource]]] = {}
+        self._by_namespace: dict[tuple[str, str], dict[str | None, list[Resource]]] = {}
         self._derived: dict[Callable[..., Any], Any] = {}
 
     def of_kind(self, *gks: str) -> Sequence[Resource]:
@@ -53,6 +54,20 @@ class Index:
                 names.setdefault(resource.name, []).append(resource)
         return names.get(name, ())
 
+    def within(self, gk: str, name: str, namespace: str | None) -> Sequence[Resource]:
+        """Those in the namespace, else those whose namespace is not known. None is any."""
+        named = self.named(gk, name)
+        if namespace is None or not named:
+            return named
+        if len(named) == 1:
+            return named if may_share_namespace(named[0].namespace, namespace) else ()
+        spaces = self._by_namespace.get((gk, name))
+        if spaces is None:
+            spaces = self._by_namespace[gk, name] = {}
+            for resource in named:
+                spaces.setdefault(resource.namespace, []).append(resource)
+        return spaces.get(namespace) or spaces.get(None, ())
+
     def derived(self, build: Callable[[Any], T]) -> T:
         """`build(self)`, computed once: the place for a rule's own lookup tables."""
         if build not in self._derived:
@@ -68,16 +83,20 @@ class Cluster(Index):
         super().__init__(resource for unit in units for resource in unit.resources)
         self.world, self.key, self.units = world, key, units
         self.is_loose = key == LOOSE
-        self._by_folder: dict[tuple[str, str], dict[str, list[Resource]]] = {}
+        self._by_folder: dict[tuple[str, str, str | None], dict[str, list[Resource]]] = {}
 
-    def below(self, gk: str, name: str) -> dict[str, list[Resource]]:
-        """For each folder, the objects of this name in it or below it."""
-        if (gk, name) not in self._by_folder:
-            folders = self._by_folder[gk, name] = {}
-            for resource in self.named(gk, name):
-                for folder in ancestors(resource.unit.root):
-                    folders.setdefault(folder, []).append(resource)
-        return self._by_folder[gk, name]
+    def nearest(self, folder: str, gk: str, name: str, namespace: str | None) -> Sequence[Resource]:
+        """Of `within`, those that share the deepest folder with this one."""
+        found = self.within(gk, name, namespace)
+        if len(found) < 2:
+            return found
+        folders = self._by_folder.get((gk, name, namespace))
+        if folders is None:
+            folders = self._by_folder[gk, name, namespace] = {}
+            for resource in found:
+                for above in ancestors(resource.unit.root):
+                    folders.setdefault(above, []).append(resource)
+        return next((folders[above] for above in ancestors(folder) if above in folders), found)
 
 
 class Scope(Index):
@@ -94,30 +113,19 @@ class Scope(Index):
         The unit's own come first, then the cluster's (among loose folders, the nearest), then
         those of `--cluster-state`.
         """
-        if found := _within(self.named(gk, name), namespace):
-            return found
+        if found := self.within(gk, name, namespace):
+            return list(found)
         if not self.cluster.is_loose:
-            found = _within(self.cluster.named(gk, name), namespace)
-        elif folders := self.cluster.below(gk, name):
-            for folder in ancestors(self.unit.root):
-                if found := _within(folders.get(folder, ()), namespace):
-                    # A stray file may as well belong with an overlay or a chart.
-                    rendered = self.world.derived(_rendered).named(gk, name)
-                    return found + _within(rendered, namespace)
+            found = self.cluster.within(gk, name, namespace)
+        elif found := self.cluster.nearest(self.unit.root, gk, name, namespace):
+            # A stray file may as well belong with an overlay or a chart.
+            return [*found, *self.world.derived(_rendered).within(gk, name, namespace)]
         state = self.world.state
-        return found or (_within(state.named(gk, name), namespace) if state else [])
+        return list(found or (state.within(gk, name, namespace) if state else ()))
 
 
 def _rendered(world: World) -> Index:
     return Index(r for unit in world.units if unit.cluster != LOOSE for r in unit.resources)
-
-
-def _within(resources: Sequence[Resource], namespace: str | None) -> list[Resource]:
-    if namespace is None or not resources:
-        return list(resources)
-    return [r for r in resources if r.namespace == namespace] or [
-        r for r in resources if r.namespace is None
-    ]
 
 
 class World(Index):
