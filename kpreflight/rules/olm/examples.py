@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from kpreflight.findings import ERROR, WARNING, Finding, Label
+from kpreflight.findings import ERROR, WARNING, Field, Finding, Label
+from kpreflight.kube.kinds import CRD
 from kpreflight.kube.node import Node
 from kpreflight.kube.pods import CSV
 from kpreflight.kube.resource import Resource
@@ -14,6 +15,8 @@ from kpreflight.kube.world import Scope
 from kpreflight.rules.olm._csv import is_stub, owned_crds
 from kpreflight.rules.registry import cross_rule
 from kpreflight.wording import quoted
+
+_IDENTITY = ("apiVersion", "kind", "metadata")
 
 
 @cross_rule("olm/invalid-example", ERROR, CSV)
@@ -23,7 +26,7 @@ def examples(csv: Resource, scope: Scope) -> Iterator[Finding]:
     if not annotation.text or is_stub(csv.root):
         return
     try:
-        found = json.loads(annotation.text) or []
+        found = json.loads(annotation.text)
     except (ValueError, RecursionError) as error:
         place = (
             f": {error.msg}, on its line {error.lineno}"
@@ -58,3 +61,19 @@ def _faults(example: dict[str, Any], annotation: Node, scope: Scope) -> Iterator
             on_key=True,
             severity=WARNING,
         )
+        return
+    if all(value is None for key, value in example.items() if key not in _IDENTITY):
+        return  # A blank form, for the user to fill in.
+    from kpreflight.schema.custom.definition import check_against_crd
+
+    named = {"metadata": {"name": "example"}} | example
+    for crd in scope.named(CRD, provided[api]["name"].text or "")[:1]:
+        for fault in check_against_crd(named, crd, scope.settings.minor):
+            yield Finding(
+                annotation,
+                f"in the example of kind {quoted(api[1])}, {fault.message}",
+                related=[Label(Field(crd, ("metadata", "name")), "its CRD")],
+                help=fault.help,
+                on_key=True,
+                severity=WARNING,
+            )

@@ -8,7 +8,7 @@ from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.absence import exists_unseen
 from kpreflight.kube.kinds import CRD
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import CSV, each, pod_templates
+from kpreflight.kube.pods import CSV, pod_templates
 from kpreflight.kube.reference_sites import SERVICE_ACCOUNT
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
@@ -45,20 +45,19 @@ def owned_crds_exist(csv: Resource, scope: Scope) -> Iterator[Finding]:
 
 
 def _mismatches(entry: Node, crd: Resource) -> Iterator[Finding]:
-    # Raw values, so that a CRD of a removed API version is compared too.
-    kind = crd.at("spec", "names", "kind")
-    versions = each(crd.root, ("spec", "versions", "*"))
+    kind, versions = crd.at("spec", "names", "kind"), crd.at("spec", "versions")
+    if not kind.known or not kind.text or crd.is_unknown(versions.path):
+        return
     served = [
-        str(version["name"].raw) for version in versions if version["served"].raw is not False
+        str(version["name"].text) for version in versions if version["served"].raw is not False
     ]
-    served = served if versions else [str(crd.at("spec", "version").raw)]
     severity = certainty(entry.resource, crd)
     if entry["version"].text not in served:
         yield Finding(
             entry["version"],
             f"CRD {quoted(crd.name)} does not serve version {quoted(entry['version'].text)},"
             " so the operator stays Pending",
-            related=[Label(crd.at("spec", "versions"), "its versions")],
+            related=[Label(versions, "its versions")],
             help=f"it serves {listed(map(quoted, served)) or 'none'}",
             severity=severity,
         )

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from kpreflight.findings import WARNING, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.absence import Absence, absent, exists_unseen, may_be_generated
-from kpreflight.kube.reference_sites import DESTINATION_RULE, SERVICE
+from kpreflight.kube.likeness import is_variant
+from kpreflight.kube.reference_sites import DESTINATION_RULE, LOOKALIKES, SERVICE
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.selectors import has_labels
 from kpreflight.kube.services import service_facts
@@ -82,17 +83,22 @@ def _from_neighbours(wanted: Link, scope: Scope) -> Absence | None:
     is_open = may_be_generated(scope, wanted.namespace) and referrer.gk != FLAGGER_CANARY
     if is_open or not scope.unit.complete or _has_unrendered_charts(scope):
         return None
+    for gk in next((kinds for kinds in LOOKALIKES if wanted.gk in kinds), ()):
+        for other in scope.named(gk, wanted.name):
+            if other is not referrer and may_share_namespace(other.namespace, wanted.namespace):
+                return Absence(f"; there is a {other.kind} of that name", other, ("kind",))
     spares = scope.derived(_spares).get(wanted.gk, [])
     spares = [
         s for s in spares[:_MOST_SPARES] if may_share_namespace(s.namespace, wanted.namespace)
     ]
     if wanted.gk == SERVICE:
         spares = _selecting(referrer, spares, scope)
+    spares = [spare for spare in spares if is_variant(spare.name, wanted.name)] or spares
     if len(spares) == 1:
         return Absence(f"; did you mean '{spares[0].name}'?", spares[0], name=spares[0].name)
     companions = {SERVICE: services_of, DESTINATION_RULE: virtual_services_of}.get(wanted.gk)
-    for other in companions(referrer.root) if companions else ():
-        if (found := other.target(scope)) and found.unit is referrer.unit:
+    for named in companions(referrer.root) if companions else ():
+        if (found := named.target(scope)) and found.unit is referrer.unit:
             return Absence(f", although {found.kind} {quoted(found.name)} is", found)
     return None
 
