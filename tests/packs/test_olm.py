@@ -117,7 +117,11 @@ FILES = {
 SPEC, EXAMPLES = "csv.spec", "csv.metadata.annotations.alm-examples"
 POD = f"{SPEC}.install.spec.deployments.0.spec.template.spec"
 WEBHOOK = f"{SPEC}.webhookdefinitions.0"
-ACCOUNT = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "db"}}
+ACCOUNT = {
+    "apiVersion": "v1",
+    "kind": "ServiceAccount",
+    "metadata": {"name": "db", "namespace": "x"},
+}
 
 
 def write(project, objects):
@@ -149,6 +153,7 @@ def test_no_rule_objects_to_the_valid_set(project):
         ({f"{SPEC}.version": "v1.2"}, ""),
         ({f"{SPEC}.version": "latest"}, "invalid-csv"),
         ({f"{SPEC}.version": 1.2}, "invalid-field"),
+        ({f"{SPEC}.maintainers": "us"}, "invalid-field"),
         ({f"{SPEC}.categories": ["Database"]}, ""),
         ({f"{SPEC}.replaces": REMOVE, f"{SPEC}.replace": "db.v1.1.0"}, "invalid-field"),
         ({f"{SPEC}.replaces": "db.v2.0.0"}, "upgrade-path"),
@@ -254,6 +259,15 @@ def test_a_bundle_cannot_borrow_another_versions_crd(project):
     assert [place[:2] for place in project.places()] == [
         ("olm/owned-crd", "new/manifests/objects.yaml")
     ]
+
+
+def test_one_manual_subscription_holds_back_the_others(project):
+    approval = "subscription.spec.installPlanApproval"
+    objects = changed(INSTALLATION, {approval: "Automatic"})
+    other = {approval: "Manual", "subscription.metadata.name": "a", "subscription.spec.name": "a"}
+    objects["other"] = changed(INSTALLATION, other)["subscription"]
+    (finding,) = project.write({"db.yaml": stream(objects)}).findings()
+    assert "wait for approval" in finding["message"]
 
 
 def test_the_cluster_state_proves_a_second_group(project):

@@ -109,6 +109,24 @@ def app_mesh(targets):
     }
 
 
+def behind_alb(port):
+    rules = [{"http": {"paths": [{"backend": {"service": {"name": "web-stable", "port": port}}}]}}]
+    return {
+        **UNROUTED,
+        "ingress": an("networking.k8s.io/v1", "Ingress", "web", rules=rules),
+        ROUTING: {"alb": {"ingress": "web", "servicePort": 80}},
+    }
+
+
+def behind_gateway(*services):
+    rules = [{"backendRefs": [{"name": name} for name in services]}]
+    return {
+        **UNROUTED,
+        "route": an("gateway.networking.k8s.io/v1", "HTTPRoute", "web", rules=rules),
+        ROUTING: {"plugins": {"argoproj-labs/gatewayAPI": {"httpRoute": "web"}}},
+    }
+
+
 CASES = [
     ({}, ""),
     ({f"{SPEC}.replicas": -1}, "invalid-spec"),
@@ -170,6 +188,11 @@ CASES = [
     ({"routes.spec.tcp": [{"route": BOTH[:1]}]}, "istio-route"),
     ({**TLS, f"{PICKS}.tlsRoutes": [{"port": 443, "sniHosts": ["b", "a"]}]}, ""),
     ({**TLS, f"{PICKS}.tlsRoutes": [{"port": 443, "sniHosts": ["a"]}]}, "istio-route"),
+    (behind_alb({"name": "use-annotation"}), ""),
+    (behind_alb({"number": 80}), "ingress-backend"),
+    (behind_gateway("web-stable", "web-canary"), ""),
+    (behind_gateway("web-stable"), "mesh-route"),
+    ({**by_reference({"app": "web"}), f"{SPEC}.workloadRef.scaleDown": "onSuccess"}, "ignored-setting"),
     (app_mesh(2), ""),
     (app_mesh(1), "mesh-route"),
     ({f"{STEPS}.2.analysis.args": REMOVE}, "analysis-argument"),

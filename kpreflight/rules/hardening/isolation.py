@@ -33,7 +33,7 @@ def _unless_set(container: Node, field: str, wanted: bool, risk: str) -> Iterato
     if node.value is not wanted:
         yield Finding(
             node or container["name"],
-            f"container {quoted(container['name'].raw)} {risk}",
+            f"container {quoted(container.get('name', ''))} {risk}",
             help=f"set {setting} in its `securityContext`",
             fix=Fix.unsafe(f"set {setting}", Edit.set(node, wanted)),
         )
@@ -44,7 +44,7 @@ def privileged(container: Node) -> Iterator[Finding]:
     context = container["securityContext"]
     for switch in (context["privileged"], context.at("windowsOptions", "hostProcess")):
         if switch.value:
-            message = f"container {quoted(container['name'].raw)} has full control of its node"
+            message = f"container {quoted(container.get('name', ''))} has full control of its node"
             yield Finding(switch, message, help="grant only the capabilities that it needs")
 
 
@@ -68,7 +68,7 @@ def host_path(pod: Node) -> Iterator[Finding]:
 def capabilities(container: Node) -> Iterator[Finding]:
     if not _is_confinable(container):
         return
-    name, granted = quoted(container["name"].raw), container.at("securityContext", "capabilities")
+    name, granted = quoted(container.get("name", "")), container.at("securityContext", "capabilities")
     for added in granted["add"]:
         if (added.text or "").upper() != "NET_BIND_SERVICE":
             yield Finding(added, f"container {name} gains the capability {quoted(added.text)}")
@@ -104,7 +104,7 @@ def root_allowed(container: Node) -> Iterator[Finding]:
     if guard.value or user.integer or pod.get("hostUsers") is False:
         return
     if user:
-        yield Finding(user, f"container {quoted(container['name'].raw)} runs as root")
+        yield Finding(user, f"container {quoted(container.get('name', ''))} runs as root")
     else:
         yield from _unless_set(container, "runAsNonRoot", True, "may run as root")
 
@@ -121,4 +121,4 @@ def unconfined(pod: Node) -> Iterator[Finding]:
     for sysctl in pod.at("securityContext", "sysctls"):
         name = sysctl["name"]
         if str(name.raw).replace("/", ".") not in _SAFE_SYSCTLS:
-            yield Finding(name, f"sysctl {quoted(name.raw)} can affect the node's other pods")
+            yield Finding(name, f"sysctl {quoted(name.raw or '')} can affect the node's other pods")

@@ -24,7 +24,7 @@ def _lacking(pod: Node, section: str, names: tuple[str, ...]) -> Iterator[tuple[
 @rule("hardening/missing-requests", WARNING, POD)
 def missing_requests(pod: Node) -> Iterator[Finding]:
     for name, absent in _lacking(pod, "requests", ("cpu", "memory")):
-        message = f"container {quoted(name.raw)} requests no {listed(absent, 'or')}"
+        message = f"container {quoted(name.raw or '')} requests no {listed(absent, 'or')}"
         yield Finding(
             name, message, help="set `resources.requests`, so that it gets room on a node"
         )
@@ -33,7 +33,7 @@ def missing_requests(pod: Node) -> Iterator[Finding]:
 @rule("hardening/missing-limits", WARNING, POD)
 def missing_limits(pod: Node) -> Iterator[Finding]:
     for name, _ in _lacking(pod, "limits", ("memory",)):
-        message = f"container {quoted(name.raw)} can use all of its node's memory"
+        message = f"container {quoted(name.raw or '')} can use all of its node's memory"
         yield Finding(name, message, help="set `resources.limits.memory`")
 
 
@@ -48,7 +48,7 @@ def missing_readiness_probe(pod: Node) -> Iterator[Finding]:
     for container in _without_probe(pod, "readinessProbe"):
         if "ports" in container:
             name = container["name"]
-            message = f"container {quoted(name.raw)} gets traffic as soon as it has started"
+            message = f"container {quoted(name.raw or '')} gets traffic as soon as it has started"
             yield Finding(name, message, help="add a `readinessProbe`")
 
 
@@ -56,7 +56,7 @@ def missing_readiness_probe(pod: Node) -> Iterator[Finding]:
 def missing_liveness_probe(pod: Node) -> Iterator[Finding]:
     for container in _without_probe(pod, "livenessProbe"):
         name = container["name"]
-        message = f"nothing restarts container {quoted(name.raw)} if it hangs"
+        message = f"nothing restarts container {quoted(name.raw or '')} if it hangs"
         yield Finding(name, message, help="add a `livenessProbe`")
 
 

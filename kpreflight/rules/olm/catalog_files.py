@@ -21,6 +21,9 @@ from kpreflight.wording import listed, quoted
 def upgrade_graph(channel: Node) -> Iterator[Finding]:
     yield from repeated((entry["name"] for entry in channel["entries"]), "entry")
     entries = {entry["name"].text: entry for entry in channel["entries"]}
+    if None in entries:
+        yield Finding(entries[None], "an entry needs a `name`")
+        return
     for entry in entries.values():
         yield from invalid_range(entry["skipRange"])
     skipped = {name.text for entry in entries.values() for name in entry["skips"]}
@@ -67,7 +70,7 @@ def bundle_identity(bundle: Node) -> Iterator[Finding]:
         yield Finding(bundle["name"], message)
         return
     if (named := found[0]["packageName"]).text != bundle["package"].text:
-        message = f"`packageName` must be the bundle's package, {quoted(bundle['package'].text)}"
+        message = f"`packageName` must be the bundle's package, {quoted(bundle.get('package', ''))}"
         yield Finding(named, message)
     yield from invalid_version(found[0]["version"])
 
@@ -98,7 +101,7 @@ def _unmatched(package: Package) -> Iterator[Finding]:
     if not bundles or not entries or "" in bundles:
         return
     for entry in entries:
-        if entry.text not in bundles:
+        if entry.text and entry.text not in bundles:
             message = f"the package has no bundle {quoted(entry.text)}"
             yield Finding(entry, message, severity=_severity(package, BUNDLE))
     for name in bundles.keys() - {entry.text for entry in entries}:

@@ -42,9 +42,11 @@ _OUTLINES = {
     },
     CSV: {
         **fields(TEXT, "displayName description maturity minKubeVersion replaces version"),
-        **fields(ANY, "annotations cleanup icon keywords labels links maintainers nativeAPIs"),
-        **fields(ANY, "provider release selector relatedImages webhookdefinitions"),
-        **fields(fields(ANY, "owned required"), "apiservicedefinitions customresourcedefinitions"),
+        **fields(ANY, "annotations cleanup labels release selector"),
+        **fields([ANY], "icon links maintainers nativeAPIs relatedImages webhookdefinitions"),
+        **fields(
+            fields([ANY], "owned required"), "apiservicedefinitions customresourcedefinitions"
+        ),
         "install": {
             "strategy": TEXT,
             "spec": {
@@ -53,7 +55,8 @@ _OUTLINES = {
             },
         },
         "installModes": [{"type": TEXT, "supported": FLAG}],
-        "skips": [TEXT],
+        **fields([TEXT], "keywords skips"),
+        "provider": fields(TEXT, "name url"),
     },
 }
 _ANNOTATIONS = (

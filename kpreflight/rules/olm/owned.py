@@ -55,7 +55,7 @@ def _mismatches(entry: Node, crd: Resource) -> Iterator[Finding]:
     if entry["version"].text not in served:
         yield Finding(
             entry["version"],
-            f"CRD {quoted(crd.name)} does not serve version {quoted(entry['version'].text)},"
+            f"CRD {quoted(crd.name)} does not serve version {quoted(entry.get('version', ''))},"
             " so the operator stays Pending",
             related=[Label(versions, "its versions")],
             help=f"it serves {listed(map(quoted, served)) or 'none'}",
@@ -63,7 +63,7 @@ def _mismatches(entry: Node, crd: Resource) -> Iterator[Finding]:
         )
     if entry["kind"].text != kind.raw:
         message = (
-            f"CRD {quoted(crd.name)} defines {quoted(kind.raw)}, not {quoted(entry['kind'].text)}"
+            f"CRD {quoted(crd.name)} defines {quoted(kind.raw)}, not {quoted(entry.get('kind', ''))}"
         )
         yield Finding(
             entry["kind"], message, related=[Label(kind, "defined here")], severity=severity
@@ -92,9 +92,11 @@ def service_accounts(csv: Resource, scope: Scope) -> Iterator[Finding]:
     pods = [template["spec"] for template in pod_templates(csv)]
     accounts = [pod["serviceAccountName"] or pod["serviceAccount"] for pod in pods]
     unused = [name for name in granted if name not in {each.text for each in accounts}]
+    # OLM puts a bundle's objects in one namespace, whatever they say.
+    namespace = None if scope.unit.kind == "olm" else csv.namespace
     for pod, account in zip(pods, accounts, strict=True):
         name = account.text or "default"
-        shipped = scope.find(SERVICE_ACCOUNT, name, csv.namespace)
+        shipped = scope.find(SERVICE_ACCOUNT, name, namespace)
         fix = None
         if len(unused) == 1:
             fix = Fix.unsafe(f"use '{unused[0]}'", Edit.set(pod["serviceAccountName"], unused[0]))

@@ -18,11 +18,12 @@ from kpreflight.rules.registry import cross_rule, rule
 from kpreflight.wording import listed, quoted
 
 # Where installations keep the catalogs that every namespace sees.
-_GLOBAL_NAMESPACES = ("olm", "operator-lifecycle-manager", "openshift-marketplace")
+_MARKETPLACE = ("openshift-marketplace",)
+_GLOBAL_NAMESPACES = ("olm", "operator-lifecycle-manager", *_MARKETPLACE)
 _STOCK_CATALOGS = {
-    "operatorhubio-catalog": "olm",
-    **dict.fromkeys(("redhat-operators", "certified-operators"), "openshift-marketplace"),
-    **dict.fromkeys(("community-operators", "redhat-marketplace"), "openshift-marketplace"),
+    "operatorhubio-catalog": _GLOBAL_NAMESPACES,
+    **dict.fromkeys(("redhat-operators", "certified-operators"), _MARKETPLACE),
+    **dict.fromkeys(("community-operators", "redhat-marketplace"), _MARKETPLACE),
 }
 
 
@@ -43,6 +44,11 @@ def invalid_subscription(subscription: Node) -> Iterator[Finding]:
         )
 
 
+def _neighbours(subscription: Resource, scope: Scope) -> Index:
+    """What is surely applied to the same cluster."""
+    return scope if scope.cluster.is_loose or subscription.namespace is None else scope.cluster
+
+
 def _subscribers(index: Index) -> dict[tuple[str | None, str], Resource]:
     subscriptions = reversed(index.of_kind(SUBSCRIPTION))
     return {(each.namespace, str(each.at("spec", "name").raw)): each for each in subscriptions}
@@ -51,14 +57,32 @@ def _subscribers(index: Index) -> dict[tuple[str | None, str], Resource]:
 @cross_rule("olm/invalid-subscription", ERROR, SUBSCRIPTION)
 def one_for_each_package(subscription: Resource, scope: Scope) -> Iterator[Finding]:
     package, namespace = subscription.at("spec", "name"), subscription.namespace
-    view = scope if scope.cluster.is_loose or namespace is None else scope.cluster
-    first = view.derived(_subscribers)[namespace, str(package.raw)]
+    first = _neighbours(subscription, scope).derived(_subscribers)[namespace, str(package.raw)]
     if package.text and first.name != subscription.name:
         yield Finding(
             package,
             f"{first} also subscribes to {quoted(package.text)},"
             " so nothing in the namespace resolves",
             related=[Label(Field(first, package.path), "the other")],
+        )
+
+
+def _manual_by_namespace(index: Index) -> dict[str | None, Node]:
+    approvals = (each.at("spec", "installPlanApproval") for each in index.of_kind(SUBSCRIPTION))
+    return {each.resource.namespace: each for each in approvals if each.raw == "Manual"}
+
+
+@cross_rule("olm/invalid-subscription", WARNING, SUBSCRIPTION)
+def approval_is_shared(subscription: Resource, scope: Scope) -> Iterator[Finding]:
+    approval = subscription.at("spec", "installPlanApproval")
+    manual = _neighbours(subscription, scope).derived(_manual_by_namespace)
+    if approval.text == "Automatic" and (other := manual.get(subscription.namespace)):
+        yield Finding(
+            approval,
+            f"upgrades wait for approval all the same, as {other.resource} in this namespace"
+            " is 'Manual'",
+            related=[Label(other, "holds the namespace's one InstallPlan")],
+            help="give the two operators a namespace each",
         )
 
 
@@ -86,7 +110,7 @@ def catalog_is_visible(subscription: Resource, scope: Scope) -> Iterator[Finding
 def catalog_exists(subscription: Resource, scope: Scope) -> Iterator[Finding]:
     for wanted in _catalog_of(subscription):
         _, gk, name, namespace = wanted
-        is_stock = name in _STOCK_CATALOGS and namespace in _GLOBAL_NAMESPACES
+        is_stock = namespace in _STOCK_CATALOGS.get(name, ())
         if is_stock or scope.find(gk, name, namespace) or exists_unseen(scope, gk, name, namespace):
             continue
         if absence := absent(scope, gk, name, namespace) or _other_clue(wanted, scope):
@@ -98,8 +122,8 @@ def _named_catalogs(unit: Index) -> set[str]:
 
 
 def _other_clue(wanted: Link, scope: Scope) -> Absence | None:
-    if home := _STOCK_CATALOGS.get(wanted.name):
-        return Absence(f"; the stock one is in '{home}'")
+    if homes := _STOCK_CATALOGS.get(wanted.name):
+        return Absence(f"; the stock one is in '{homes[0]}'")
     if meant := next((name for name in _STOCK_CATALOGS if is_typo(wanted.name, name)), None):
         return Absence(f"; did you mean '{meant}'?", name=meant)
     catalogs = scope.of_kind(CATALOG_SOURCE)

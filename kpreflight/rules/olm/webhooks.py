@@ -86,6 +86,6 @@ def conversions(csv: Node) -> Iterator[Finding]:
         )
     owned = {crd["name"].text for crd in owned_crds(csv)}
     for name in converted:
-        if name.text not in owned:
+        if name.text and name.text not in owned:
             message = f"{quoted(name.text)} is not an owned CRD, so OLM will not convert it"
             yield Finding(name, message, severity=WARNING)

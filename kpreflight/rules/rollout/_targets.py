@@ -32,7 +32,7 @@ def links_of(resource: Resource) -> list[Link]:
     return [
         *(services_of(root) + workload_of(root) + ingresses_of(root, "nginx")),
         *(ingresses_of(root, "alb") + virtual_services_of(root) + destination_rule_of(root)),
-        *(mappings_of(root) + mesh_service_of(root)),
+        *(mappings_of(root) + mesh_service_of(root) + gateway_routes_of(root)),
         *(found for analysis in analyses_of(root) for found in templates_of(analysis)),
     ]
 
@@ -102,6 +102,13 @@ def mappings_of(rollout: Node) -> list[Link]:
 def mesh_service_of(rollout: Node) -> list[Link]:
     name = _routing(rollout).at("appMesh", "virtualService", "name")
     return link(name, "appmesh.k8s.aws/VirtualService")
+
+
+def gateway_routes_of(rollout: Node) -> list[Link]:
+    plugin = _routing(rollout).at("plugins", "argoproj-labs/gatewayAPI")
+    fields = each(plugin, ("httpRoute",)) + each(plugin, ("httpRoutes", "*", "name"))
+    gk = "gateway.networking.k8s.io/HTTPRoute"
+    return [found for field in fields for found in link(field, gk, plugin["namespace"])]
 
 
 def analyses_of(rollout: Node) -> list[Node]:

@@ -134,6 +134,10 @@ def ignored_setting(rollout: Node) -> Iterator[Finding]:
             f" and the last step is {count - 1}",
             help="steps are counted from 0",
         )
+    scale_down = rollout.at("spec", "workloadRef", "scaleDown")
+    if scale_down.text not in (None, "never", "onsuccess", "progressively"):
+        message = "`scaleDown` is ignored unless it is 'never', 'onsuccess' or 'progressively'"
+        yield Finding(scale_down, message)
     pod = rollout.at("spec", "template", "spec")
     if "workloadRef" in rollout["spec"] and len(pod["containers"]):
         yield Finding(

@@ -39,7 +39,7 @@ def _faults(entry: Node, spec: Node) -> Iterator[Finding]:
         if not len(routes):
             continue
         if picks.value not in (None, []):
-            for pick in picks:
+            for pick in filter(None, picks):
                 picked = [route for route in routes if _is_picked(route, pick, section)]
                 yield from _lacks_destinations(entry, picked[:1] if section == "http" else picked)
                 if not picked:

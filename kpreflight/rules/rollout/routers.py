@@ -1,17 +1,17 @@
-"""A Rollout against the Ingresses, Ambassador Mappings and App Mesh routers that it steers."""
+"""A Rollout against the Ingresses and the other routes that it steers, Istio aside."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kpreflight.findings import ERROR, Finding, Label
+from kpreflight.findings import ERROR, WARNING, Finding, Label
 from kpreflight.kube.pods import ROLLOUT, each
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.links import Link, certainty, link
 from kpreflight.rules.registry import cross_rule
 from kpreflight.rules.rollout._canary import canary_of
-from kpreflight.rules.rollout._targets import ingresses_of, mappings_of, mesh_service_of
+from kpreflight.rules.rollout._targets import gateway_routes_of, ingresses_of, mappings_of, mesh_service_of
 from kpreflight.wording import counted, listed, quoted
 
 _BACKENDS = ("spec", "rules", "*", "http", "paths", "*", "backend", "service", "name")
@@ -41,7 +41,40 @@ def ingress_backend(rollout: Resource, scope: Scope) -> Iterator[Finding]:
     for router in ("nginx", "alb"):
         root = canary.at("trafficRouting", router, "rootService")
         for named in ingresses_of(rollout.root, router):
-            yield from lacks_backend(named, root.text or canary["stableService"].text, scope)
+            service = root.text or canary["stableService"].text
+            yield from lacks_backend(named, service, scope)
+            if router == "alb" and (ingress := named.target(scope)):
+                yield from _bypasses_the_action(ingress, service, named)
+
+
+def _bypasses_the_action(ingress: Resource, service: str | None, named: Link) -> Iterator[Finding]:
+    ports = [name.parent["port"] for name in each(ingress.root, _BACKENDS) if name.text == service]
+    if ports and all(port["name"].text != "use-annotation" for port in ports):
+        yield Finding(
+            ports[0],
+            f"the load balancer ignores the weights of {named.node.resource},"
+            " because this port is not `name: use-annotation`",
+            related=[Label(named.node, "steered from here")],
+            severity=WARNING,
+        )
+
+
+@cross_rule("rollout/mesh-route", ERROR, ROLLOUT)
+def gateway_routes(rollout: Resource, scope: Scope) -> Iterator[Finding]:
+    canary = canary_of(rollout.root)
+    needed = {canary["stableService"].text or "", canary["canaryService"].text or ""} - {""}
+    for named in gateway_routes_of(rollout.root):
+        if (route := named.target(scope)) is None:
+            continue
+        rules = route.at("spec", "rules")
+        backends = {backend["name"].text for rule in rules for backend in rule["backendRefs"]}
+        for service in sorted(needed - backends):
+            yield Finding(
+                named.node,
+                f"{route} has no backend for Service {quoted(service)}, so no weight can be set",
+                related=[Label(rules, "its rules")],
+                severity=certainty(rollout, route),
+            )
 
 
 @cross_rule("rollout/mesh-route", ERROR, ROLLOUT)
