@@ -33,8 +33,8 @@ def fields(form: Outline, names: str) -> dict[str, Any]:
 
 
 def field_findings(spec: Node, outline: Outline, scope: Scope) -> Iterator[Finding]:
-    """Nothing when the kind's CRD is in the inputs: that is the better judge."""
-    if scope.world.is_namespaced(spec.resource.gk) is None:
+    """Nothing when the kind's schema was found: that is the better judge."""
+    if spec.resource.gk not in scope.world.kinds_with_schema:
         yield from (finding for finding, _ in _faults(spec, (outline,)))
 
 

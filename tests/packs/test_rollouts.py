@@ -192,7 +192,10 @@ CASES = [
     (behind_alb({"number": 80}), "ingress-backend"),
     (behind_gateway("web-stable", "web-canary"), ""),
     (behind_gateway("web-stable"), "mesh-route"),
-    ({**by_reference({"app": "web"}), f"{SPEC}.workloadRef.scaleDown": "onSuccess"}, "ignored-setting"),
+    (
+        {**by_reference({"app": "web"}), f"{SPEC}.workloadRef.scaleDown": "onSuccess"},
+        "ignored-setting",
+    ),
     (app_mesh(2), ""),
     (app_mesh(1), "mesh-route"),
     ({f"{STEPS}.2.analysis.args": REMOVE}, "analysis-argument"),
@@ -296,3 +299,24 @@ def test_pods_for_a_weight(replicas, weight, may_surge, pods):
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+def test_a_crd_replaces_the_built_in_list_of_fields(project):
+    spec = {"type": "object", "properties": {"brandNew": {"type": "boolean"}}}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    crd = an(
+        *("apiextensions.k8s.io/v1", "CustomResourceDefinition", "rollouts.argoproj.io"),
+        group="argoproj.io",
+        scope="Namespaced",
+        names={"kind": "Rollout", "plural": "rollouts"},
+        versions=[{"name": "v1alpha1", "served": True, "storage": True, "schema": schema}],
+    )
+    rollout = an("argoproj.io/v1alpha1", "Rollout", "web", brandNew=True, stray=1)
+    project.write({"crd.yaml": stream({"crd": crd}), "web/web.yaml": stream({"web": rollout})})
+
+    def rules(*options):
+        found = project.findings("web", "--select", "schema,rollout/invalid-field", *options)
+        return [finding["rule"] for finding in found]
+
+    assert rules() == ["rollout/invalid-field"] * 2
+    assert rules("--schema-location", "crd.yaml") == ["schema/unknown-field"]

@@ -68,7 +68,10 @@ def host_path(pod: Node) -> Iterator[Finding]:
 def capabilities(container: Node) -> Iterator[Finding]:
     if not _is_confinable(container):
         return
-    name, granted = quoted(container.get("name", "")), container.at("securityContext", "capabilities")
+    name, granted = (
+        quoted(container.get("name", "")),
+        container.at("securityContext", "capabilities"),
+    )
     for added in granted["add"]:
         if (added.text or "").upper() != "NET_BIND_SERVICE":
             yield Finding(added, f"container {name} gains the capability {quoted(added.text)}")

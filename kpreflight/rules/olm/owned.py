@@ -62,9 +62,7 @@ def _mismatches(entry: Node, crd: Resource) -> Iterator[Finding]:
             severity=severity,
         )
     if entry["kind"].text != kind.raw:
-        message = (
-            f"CRD {quoted(crd.name)} defines {quoted(kind.raw)}, not {quoted(entry.get('kind', ''))}"
-        )
+        message = f"the kind of CRD {quoted(crd.name)} is {quoted(kind.raw)}"
         yield Finding(
             entry["kind"], message, related=[Label(kind, "defined here")], severity=severity
         )

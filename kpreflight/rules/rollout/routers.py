@@ -11,7 +11,12 @@ from kpreflight.kube.world import Scope
 from kpreflight.rules.links import Link, certainty, link
 from kpreflight.rules.registry import cross_rule
 from kpreflight.rules.rollout._canary import canary_of
-from kpreflight.rules.rollout._targets import gateway_routes_of, ingresses_of, mappings_of, mesh_service_of
+from kpreflight.rules.rollout._targets import (
+    gateway_routes_of,
+    ingresses_of,
+    mappings_of,
+    mesh_service_of,
+)
 from kpreflight.wording import counted, listed, quoted
 
 _BACKENDS = ("spec", "rules", "*", "http", "paths", "*", "backend", "service", "name")
