@@ -20,7 +20,7 @@ _SHORT = 1024
 # Where renderers quote their input in an error.
 _QUOTED_INPUT = (
     r"(?s)(?<=with config: )`.*`(?=:)|(?<=!!str )`[^`]*`|(?<=\[patch: )\".*\"(?=\])"
-    r"|(?<=patch from \[).*(?=\])|(?:map\[[^\]]*\]interface ?\{\}|map\[)\S.*|\{\".*\}"
+    r"|(?<=patch from \[).*(?=\])|(?<=interface \{\})\{.*|map\[[^\s\]]+:.*|\{\".*\}"
     r"|(?<=literal sources )\[.*\]|(?<=invalid literal source ).*"
     r"|(?<=invalid utf8 bytes).*|(?<=parsing --set).*"
 )

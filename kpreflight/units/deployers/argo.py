@@ -73,7 +73,11 @@ class _Application:
             start = self._start(source, path)
         except UnavailableError as error:
             name = os.path.basename(path) if dig(source, "helm") is not None else None
-            return Opaque(without_credentials(f"{url}/{path}"), error.note, chart=name)
+            revision = text_at(source, "targetRevision")
+            missing = self._checkouts.missing_path(url, revision, path, entry.at("path"))
+            return Opaque(
+                without_credentials(f"{url}/{path}"), *missing or [error.note], chart=name
+            )
         folder = joined(start, path.lstrip("/"))
         found = self._in_folder(entry, source, start, folder)
         if dig(source, "plugin") is None:
@@ -111,8 +115,13 @@ class _Application:
 
     def _release(self, entry: Entry, source: Any, start: str | None, folder: str | None) -> Release:
         helm, entry = dig(source, "helm"), entry.at("helm")
-        names = [name for name in list_at(helm, "valueFiles") if text_at(name)]
-        values = [self._values_file(entry, name, start, folder) for name in names]
+        values = [
+            self._values_file(entry, name, start, folder)._replace(
+                asked_at=entry.at("valueFiles", n)
+            )
+            for n, name in enumerate(list_at(helm, "valueFiles"))
+            if text_at(name)
+        ]
         if dig(helm, "ignoreMissingValueFiles") is True:
             homes = [(each, each.entry.home) for each in values]
             values = [v for v, home in homes if not isinstance(home, str) or os.path.exists(home)]
@@ -145,7 +154,7 @@ class _Application:
                 except UnavailableError:
                     start = None
                 name, folder = f"/{rest}", start
-        if start is None or folder is None or "://" in name:
+        if start is None or folder is None or re.search(r"://|[*?]", name):
             return Values(None, entry)
         path = joined(start, name[1:]) if name.startswith("/") else joined(folder, name)
         return Values.of_file(self._workspace, path, folder)

@@ -6,11 +6,15 @@ import os
 import re
 from functools import cached_property
 
+from kpreflight.findings import WARNING, Finding
 from kpreflight.kube.resource import Resource
-from kpreflight.source.walk import ancestors
+from kpreflight.source.walk import ancestors, is_git_ignored
+from kpreflight.units.entry import Entry
 from kpreflight.units.layout import is_within, joined
 from kpreflight.units.remotes import UnavailableError
+from kpreflight.units.sources import build_failure
 from kpreflight.units.workspace import Workspace
+from kpreflight.wording import quoted
 
 
 def _name(url: str) -> str:
@@ -72,6 +76,16 @@ class Checkouts:
     @staticmethod
     def _is_bootstrap(deployer: Resource) -> bool:
         return bool(deployer.at("spec", "sourceRef", "name").raw == "flux-system")
+
+    def missing_path(self, url: str, revision: str, path: str, entry: Entry) -> list[Finding]:
+        """A finding if the source is surely this repository as it stands, and lacks the path."""
+        target = joined(self._workspace.top, path.lstrip("/"))
+        if not self.is_own(url) or revision not in ("", "HEAD", "main", "master"):
+            return []
+        if "$" in path or os.path.lexists(target) or is_git_ignored(target + os.sep):
+            return []
+        message = f"this repository has no {quoted(path)}, so nothing is deployed"
+        return [build_failure(entry.excerpt(self._workspace.texts), message, severity=WARNING)]
 
     def start(self, deployer: Resource, url: str, revision: str, path: str) -> str:
         """As `local`, or else a fetched copy. Raises `UnavailableError`."""

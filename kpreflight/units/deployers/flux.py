@@ -63,12 +63,10 @@ class Flux:
         """Where a path of a source is on this machine. Raises `UnavailableError`."""
         source, path = self._referred(reference), path.lstrip("/")
         spec = mapping_at(source.data, "spec") if source else {}
-        url, name = text_at(spec, "url"), text_at(reference, "name")
+        (url, revision), name = _address(spec), text_at(reference, "name")
         if dig(reference, "kind") == "GitRepository":
             if not source and name != "flux-system" and not path.strip("./"):
                 raise UnavailableError(repr(self._owner), "its repository is not known")
-            revisions = (text_at(spec, "ref", f) for f in ("commit", "name", "tag", "branch"))
-            revision = next(filter(None, revisions), "")
             return joined(self._checkouts.start(self._owner, url, revision, path), path)
         for alias, original in _copied_from(spec, name, path):
             origins = (each for each in list_at(spec, "sources") if dig(each, "alias") == alias)
@@ -84,7 +82,10 @@ class Flux:
         try:
             folder = workspace.real(self._path_in(spec.get("sourceRef"), path))
         except UnavailableError as error:
-            return Opaque(error.name, error.note)
+            source = self._referred(spec.get("sourceRef"))
+            url, revision = _address(mapping_at(source.data, "spec") if source else {})
+            missing = self._checkouts.missing_path(url, revision, path, entry.at("path"))
+            return Opaque(error.name, *missing or [error.note])
         original = Kustomization.at(workspace, folder) or self._generated(folder)
         result = original.copy()
         for field, own in (
@@ -205,6 +206,12 @@ class Flux:
         return Values(
             text_at(source.data, *path).encode(errors="replace"), Entry(source, path), True
         )
+
+
+def _address(source: Any) -> tuple[str, str]:
+    """The URL and the revision in a source's spec."""
+    revisions = (text_at(source, "ref", f) for f in ("commit", "name", "semver", "tag", "branch"))
+    return text_at(source, "url"), next(filter(None, revisions), "")
 
 
 def _copied_from(generator: Any, artifact: str, path: str) -> Iterator[tuple[str, str]]:

@@ -23,6 +23,10 @@ _ABSENT_VALUE = r"nil pointer|invalid value; expected|wrong type for value|untyp
 
 def excuse(job: Job, error: str) -> str | None:
     """Why the failure is no fault of the chart."""
+    if re.search(r"(?i)chart\.(yaml|metadata)", error) and re.search(
+        rb"\$\{|\{\{", job.files.get(CHART, b"")
+    ):
+        return f"with a {CHART} that a tool fills in"
     is_demand = "execution error at" in error or _SCHEMA in error
     if job.chart.missing and "parse error at" not in error and not is_demand:
         return "that cannot be rendered without its dependencies"

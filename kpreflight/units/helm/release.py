@@ -18,6 +18,7 @@ class Values(NamedTuple):
     content: bytes | None  # None: they exist, and we cannot read them.
     entry: Entry
     is_text: bool = False  # The entry holds them as a string.
+    asked_at: Entry | None = None  # What names their file.
 
     @classmethod
     def of_file(cls, workspace: Workspace, path: str, named_in: str | None = None) -> Values:

@@ -9,17 +9,27 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from kpreflight.findings import NotChecked, Outcome
+from kpreflight.source.files import display_path
+from kpreflight.source.walk import is_git_ignored
 from kpreflight.units.data import dig, merged, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.chart import Chart, chart_files, local_dependencies
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.stream import HelmStream
-from kpreflight.units.layout import CHART, joined
+from kpreflight.units.layout import CHART, is_within, joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
 from kpreflight.units.sandbox import Output
-from kpreflight.units.sources import Rendered, Source, missing_renderer, unbuilt, without_verdict
+from kpreflight.units.sources import (
+    Rendered,
+    Source,
+    build_failure,
+    missing_renderer,
+    unbuilt,
+    without_verdict,
+)
 from kpreflight.units.workspace import Workspace
+from kpreflight.wording import quoted
 
 _CHART_FOLDERS = ("templates", "crds", "charts", "ci", "tests", "unittests")
 _SAMPLE_VALUES = r"(ci/[^/]*values|values[.-][^/]+|[^/]+[.-]values|values/[^/]+)\.ya?ml"
@@ -61,6 +71,10 @@ class HelmSource(Source):
             )
         except UnavailableError as error:
             return Rendered(outcomes=[error.note])
+        if unread := [each for each in release.values if each.content is None]:
+            # Without some of its values, a chart shows faults that the real release lacks.
+            note = NotChecked("with values or patches that cannot be read", self.root, "release")
+            return Rendered(outcomes=[note, *(f for each in unread for f in self._absence(each))])
         program = workspace.programs.find("helm")
         if program is None:
             where = self._entry.excerpt(workspace.texts)
@@ -80,6 +94,16 @@ class HelmSource(Source):
     def _entry(self) -> Entry:
         return self._release.entry or Entry(joined(self.root, CHART), ("name",))
 
+    def _absence(self, values: Values) -> Iterator[Outcome]:
+        path, workspace = values.entry.home, self._workspace
+        if not (values.asked_at and isinstance(path, str) and is_within(path, workspace.top)):
+            return
+        if not (workspace.files.is_file(path) or "$" in path or is_git_ignored(path)):
+            where = values.asked_at.excerpt(workspace.texts)
+            yield build_failure(
+                where, f"the values file {quoted(display_path(path))} does not exist"
+            )
+
     def _with_samples(self, program: str, chart: Chart) -> Iterator[tuple[Job, Output]]:
         """A chart that demands values often comes with some."""
         samples = [p for name, p in chart.origins.items() if re.fullmatch(_SAMPLE_VALUES, name)]
@@ -98,10 +122,6 @@ class HelmSource(Source):
             missing = [each for each in missing if release.settings or _is_enabled(each[0], values)]
         notes: list[Outcome] = [*chart.notes, *(note for _, note in missing)]
         names = tuple(text_at(item, "name") for item, _ in missing)
-        if any(each.content is None for each in release.values):
-            # Without some of its values, a chart shows faults that the real release lacks.
-            note = NotChecked("with values that are missing or secret", self.root, "release")
-            return Rendered(outcomes=[note], missing_charts=names)
         if output.error is None:
             return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
         if not output.is_verdict:

@@ -16,7 +16,7 @@ from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.sources import build_failure, syntax_faults
 from kpreflight.units.stream import Written
 
-_DESCENT = r"(?:recursed (?:accumulation|merging) (?:of|from) (?:path|component)) '([^']*)': "
+_DESCENT = r"(?:recursed (?:accumulation|merging) (?:of|from)|make target for) \w+ '([^']*)': "
 _WRAPPING = (
     r"^(?:(?i:error): |accumulating (?:resources|components): |accumulateDirectory: \""
     r"|accumulation err='|accumulating resources from '[^']*': )+"
@@ -32,25 +32,22 @@ def needs_an_overlay(error: str) -> bool:
 def explain(root: Staged, error: str) -> tuple[Staged, list[Finding]]:
     """The kustomization at fault, and the findings."""
     *outer, reason = re.split(_DESCENT, error)
-    folder = outer[-1] if outer else None
-    culprit = next((each for each in root.family() if each.source.folder == folder), root)
-    workspace = culprit.source.workspace
-    if not workspace.remotes.copy_holding(culprit.source.folder):
-        for path in _parsed_files(culprit):
+    workspace = root.source.workspace
+    culprit = next((each for each in root.family() if [each.source.folder] == outer[-1:]), root)
+    own = [e for e in culprit.family() if not workspace.remotes.copy_holding(e.source.folder)]
+    for staged in reversed(own):
+        for path in _parsed_files(staged):
             if faults := list(_unparsable(path, workspace.text(path), reason)):
-                return culprit, faults
-    place = root if workspace.remotes.copy_holding(culprit.source.folder) else culprit
-    where = next(_mentioned(place, reason), None) or place.source.entry().excerpt(workspace.texts)
+                return staged, faults
+    place = culprit if culprit in own else root
+    searches = (_unknown_field, _faulty_object, _json_patch, _named_entry, _field)
+    found = (excerpt for search in searches for excerpt in search(place, reason))
+    where = next(found, None) or place.source.entry().excerpt(workspace.texts)
     reason = re.sub(_WRAPPING, "", reason).partition("': must build at directory")[0]
-    reason = reason.replace(os.path.join(workspace.top, ""), "").rstrip('"' if outer else "")
-    return culprit, [
-        build_failure(where, f"kustomize cannot build this: {reason}", _help(root, place))
-    ]
-
-
-def _help(root: Staged, culprit: Staged) -> str:
-    folder = (root if culprit.source.is_component else culprit).source.folder
-    return f"`kustomize build` in {display_path(folder)} shows the whole error"
+    reason = reason.replace(os.path.join(workspace.top, ""), "")
+    folder = display_path((root if place.source.is_component else place).source.folder)
+    advice = f"`kustomize build` in {folder} shows the whole error"
+    return culprit, [build_failure(where, f"kustomize cannot build this: {reason}", advice)]
 
 
 def _parsed_files(staged: Staged) -> Iterator[str]:
@@ -75,55 +72,59 @@ def _unparsable(path: str, text: str, reason: str) -> Iterator[Finding]:
                     )
 
 
-def _mentioned(staged: Staged, reason: str) -> Iterator[Excerpt]:
-    """The places that the error speaks of, the most telling first."""
-    source, texts = staged.source, staged.source.workspace.texts
+def _unknown_field(staged: Staged, reason: str) -> Iterator[Excerpt]:
+    source = staged.source
     if unknown := re.search(r'unknown field \\?"(.*?)\\?"', reason):
         pattern = rf"(?m)^[ \t-]*({re.escape(unknown[1])}):"
-        if key := re.search(pattern, texts[source.file].content):
+        if key := re.search(pattern, source.workspace.text(source.file)):
             yield Excerpt(source.file, *key.span(1))
-    if (
-        "missing metadata.name" in reason
-        or "missing kind" in reason
-        or "missing Resource" in reason
-    ):
+
+
+def _identities(reason: str) -> list[tuple[str, str]]:
+    """The kinds and names of the objects that an error speaks of."""
+    return [(kind, name.rpartition(".")[0]) for kind, name in re.findall(_OBJECT_ID, reason)]
+
+
+def _faulty_object(staged: Staged, reason: str) -> Iterator[Excerpt]:
+    if re.search(r"missing (metadata\.name|kind|Resource)", reason):
         yield from _objects(staged, MEMBERS, None)
     if "patch" in reason.lower():
-        for kind, name in re.findall(_OBJECT_ID, reason):
-            identity = kind, name.rpartition(".")[0]
+        for identity in _identities(reason):
             yield from _objects(staged, ("patches", "patchesStrategicMerge"), identity)
+
+
+def _json_patch(staged: Staged, reason: str) -> Iterator[Excerpt]:
+    """The path that an operation misses, or the name that an inline patch does."""
+    source, texts = staged.source, staged.source.workspace.texts
+    pointers = re.findall(r"""(?:missing path|for path|key|value):? ["']?(/[^\s:"']+)""", reason)
+    names = [name for _, name in _identities(reason)] if "patch" in reason else []
+    for mention in filter(None, (*pointers, *names)):
+        for path, item in source.items("patches", "patchesjson6902"):
+            file = staged.members.get((*path, "path"))
+            text = texts[file].content if isinstance(file, str) else text_at(item, "patch")
+            if found := re.search(rf"{re.escape(mention)}(?![\w/-])", text):
+                if isinstance(file, str):
+                    yield Excerpt(file, *found.span())
+                else:
+                    yield source.entry(*path, "patch").inner_excerpt(texts, text, *found.span())
+
+
+def _named_entry(staged: Staged, reason: str) -> Iterator[Excerpt]:
+    source, texts = staged.source, staged.source.workspace.texts
     for link in sorted(source.links, key=lambda link: -len(link.target)):
-        if re.search(
-            rf"(?<![\w-]){re.escape(os.path.basename(link.target.rstrip('/')))}['\":]", reason
-        ):
+        name = re.escape(os.path.basename(link.target.rstrip("/")))
+        if re.search(rf"(?<![\w-]){name}['\":]", reason):
             yield source.entry(*link.path).excerpt(texts)
     for path, item in source.items(*GENERATORS, "vars"):
         if (name := text_at(item, "name")) and name in reason:
             yield source.entry(*path, "name").excerpt(texts)
-    pointer = re.search(r"(?:path|key):? \"?(/[^\s:\"]+)", reason)
-    for path, item in source.items("patches", "patchesjson6902"):
-        file = staged.members.get((*path, "path"))
-        text = texts[file].content if isinstance(file, str) else text_at(item, "patch")
-        mention = (
-            pointer[1]
-            if pointer
-            else next(iter(re.findall(_OBJECT_ID, reason)), ("", ""))[1].rpartition(".")[0]
-        )
-        if mention and (start := text.find(mention)) >= 0:
-            end = start + len(mention)
-            inline = source.entry(*path, "patch")
-            yield (
-                Excerpt(file, start, end)
-                if isinstance(file, str)
-                else inline.inner_excerpt(texts, text, start, end)
-            )
-    for word, field in (
-        ("replacement", "replacements"),
-        ("selected", "replacements"),
-        ("atch", "patches"),
-    ):
-        if word in reason and field in source.data:
-            yield source.entry(field).excerpt(texts)
+
+
+def _field(staged: Staged, reason: str) -> Iterator[Excerpt]:
+    source = staged.source
+    for pattern, field in (("replacement|selected", "replacements"), ("(?i)patch", "patches")):
+        if field in source.data and re.search(pattern, reason):
+            yield source.entry(field).excerpt(source.workspace.texts)
 
 
 def _objects(

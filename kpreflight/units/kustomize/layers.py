@@ -115,7 +115,7 @@ def _selects(target: dict[str, Any], origin: Origin, built: Any) -> bool:
 
 def _matches(pattern: str, name: str) -> bool:
     if re.fullmatch(r"[\w.:-]*", pattern):
-        return pattern == name
+        return re.fullmatch(pattern, name) is not None
     import re2
 
     try:

@@ -18,7 +18,7 @@ from kpreflight.units.workspace import Workspace
 MEMBERS = ("resources", "bases", "components")
 PLUGINS = ("generators", "transformers", "validators")
 GENERATORS = {"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
-_FILE_LISTS = ("crds", "configurations", "patchesstrategicmerge")
+_FILE_LISTS = ("crds", "configurations", "patchesstrategicmerge", "patches")  # The last, of old.
 _PATH_LISTS = ("patches", "patchesjson6902", "replacements")
 _REMOTE = r"(?i)(git::)?((https?|ssh|file)://|[a-z][\w.-]*@|github\.com[/:])"
 

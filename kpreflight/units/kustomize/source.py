@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cached_property
 
 from kpreflight.findings import NotChecked, Outcome
@@ -45,6 +46,10 @@ class KustomizeSource(Source):
         return KustomizeSource(part, is_partial=True)
 
     def render(self) -> Rendered:
+        file = self.kustomization.file
+        is_unread = not self.kustomization.data and re.search(r"\{[{%]", self._workspace.text(file))
+        if is_unread or "{{" in file:
+            return Rendered(outcomes=[NotChecked("that a tool fills in", file, "kustomization")])
         command = self._command()
         if command is None:
             where = self.kustomization.entry().excerpt(self._workspace.texts)
