@@ -96,15 +96,22 @@ def _plain_copy(tree: Path, folder: Path) -> Path:
 
 
 def _edits(tree: Path, count: int, seed: int) -> list[float]:
-    """Each edit adds a comment to one YAML file, which is checked and then put back."""
+    """Each edit changes one YAML file, which is checked and then put back."""
     files = sorted(path for path in tree.rglob("*.y*ml") if path.is_file())
     times = []
     for path in random.Random(seed).sample(files, min(count, len(files))):
         before = path.read_bytes()
-        path.write_bytes(before + b"\n# edited\n")
+        path.write_bytes(_edited(path.name, before))
         times.append(run_once(kpreflight("--isolated", path))[0])
         path.write_bytes(before)
     return times
+
+
+def _edited(name: str, content: bytes) -> bytes:
+    """A change that reaches the output where it can, so that no cache hides its cost."""
+    if name in KUSTOMIZATIONS and b"commonAnnotations" not in content:
+        return content + b"\ncommonAnnotations: {edited: here}\n"
+    return content.replace(b"\nmetadata:\n", b"\nmetadata:\n  generation: 2\n", 1) + b"\n# edited\n"
 
 
 if __name__ == "__main__":

@@ -9,7 +9,10 @@ from support.trees import TOO_MUCH, chart, config_map, line_of, objects, uncheck
 
 MAIN = "shop/templates/main.yaml"
 FAILED = "input/build-failed"
-REMOTE = "dependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com', condition: db.enabled}]\n"
+REMOTE = (
+    "dependencies: [{name: db, version: 1.0.0, "
+    "repository: 'https://charts.example.com', condition: db.enabled}]\n"
+)
 
 
 @pytest.fixture(params=["helm", "helm3"])
@@ -52,7 +55,10 @@ def test_a_field_written_in_a_helper_is_found_there(project):
 
 
 def test_each_configured_release_is_a_unit_of_its_own(project):
-    releases = '[[charts]]\npath = "shop"\nnamespace = "a"\n[[charts]]\npath = "shop"\nvalues = ["big.yaml"]\n'
+    releases = (
+        '[[charts]]\npath = "shop"\nnamespace = "a"\n'
+        '[[charts]]\npath = "shop"\nvalues = ["big.yaml"]\n'
+    )
     project.write({**chart("shop"), "big.yaml": "memory: 1Gi\n", "kpreflight.toml": releases})
     first, second = units()
     assert (first.namespace, first.chart) == ("a", "shop")
@@ -133,7 +139,9 @@ def test_a_chart_that_demands_values_is_tried_with_its_own_samples(project):
         ({"shop/values.yaml": "a: 1\nb: c: d\n"}, "shop/values.yaml", 2),
         (
             {
-                "shop/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\nkubeVersion: <1.20.0\n"
+                "shop/Chart.yaml": (
+                    "apiVersion: v2\nname: shop\nversion: 1.0.0\nkubeVersion: <1.20.0\n"
+                )
             },
             "shop/Chart.yaml",
             4,
@@ -185,7 +193,9 @@ def test_files_that_templates_read_are_not_manifests_but_examples_are(project):
     project.write(chart("shop", '{{ tpl (.Files.Get "files/a.yaml") . }}'))
     project.write(
         {
-            "shop/files/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Chart.Name }}\n"
+            "shop/files/a.yaml": (
+                "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Chart.Name }}\n"
+            )
         }
     )
     project.write({"shop/examples/b.yaml": config_map("example")})

@@ -251,7 +251,10 @@ def test_a_linked_base_finds_its_own_neighbours(project):
 
 
 def test_an_override_of_a_name_that_the_base_has_replaced_is_unused(project):
-    base = "resources: [web.yaml]\nimages: [{name: registry.example.com/web, newName: example.com/new}]\n"
+    base = (
+        "resources: [web.yaml]\nimages: [{name: registry.example.com/web, "
+        "newName: example.com/new}]\n"
+    )
     overlay = "resources: [../base]\nimages: [{name: %s, newTag: 2.0.0}]\n"
     project.write({**BASE, "base/kustomization.yaml": base})
     project.write({"old/kustomization.yaml": overlay % "registry.example.com/web"})

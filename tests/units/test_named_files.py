@@ -103,7 +103,10 @@ def test_an_olm_bundle_is_one_unit_and_one_cluster(project):
 
 def test_a_plain_file_needs_none_of_the_renderers_code(project):
     project.write({**OVERLAY, "plain/web.yaml": SOUND})
-    script = "import sys, kpreflight.cli.main as m; m.main(['check', 'plain/web.yaml']); print(*sys.modules)"
+    script = (
+        "import sys, kpreflight.cli.main as m; m.main(['check', "
+        "'plain/web.yaml']); print(*sys.modules)"
+    )
     modules = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -65,11 +65,17 @@ def test_a_repository_causes_no_connection_and_runs_no_program(project, server, 
     settings = {
         "git": f"resources: ['{url}/team/app//deploy?ref=v1', 'git::{url}/a/b.git']",
         "file": f"Resources: ['{url}/a.yaml']\ncrds: ['{url}/b']\nopenapi: {{Path: '{url}/c'}}",
-        "patch": f"patches: [{{path: '{url}/p'}}]\npatchesStrategicMerge: ['{url}/q']\nreplacements: [{{path: '{url}/r'}}]",
+        "patch": (
+            f"patches: [{{path: '{url}/p'}}]\npatchesStrategicMerge: ['{url}/q']\n"
+            f"replacements: [{{path: '{url}/r'}}]"
+        ),
         "data": f"configMapGenerator: [{{name: a, files: ['k={url}/d'], envs: ['{url}/e']}}]",
         "exec": "generators: [../plugins/exec.yaml]",
         "builtin": f"transformers: [../plugins/patch.yaml, '{url}/t.yaml']",
-        "chart": f"helmGlobals: {{configHome: x}}\nhelmCharts: [{{name: a, repo: '{url}', valuesFile: '{url}/v'}}]",
+        "chart": (
+            f"helmGlobals: {{configHome: x}}\nhelmCharts: [{{name: a, "
+            f"repo: '{url}', valuesFile: '{url}/v'}}]"
+        ),
     }
     project.write(
         {
@@ -79,7 +85,10 @@ def test_a_repository_causes_no_connection_and_runs_no_program(project, server, 
     )
     project.write(
         {
-            "plugins/exec.yaml": f"apiVersion: a.example.com/v1\nkind: Run\nmetadata: {{name: r, annotations: {function}}}\n"
+            "plugins/exec.yaml": (
+                f"apiVersion: a.example.com/v1\nkind: Run\n"
+                f"metadata: {{name: r, annotations: {function}}}\n"
+            )
         }
     )
     project.write({"plugins/patch.yaml": f"{patcher}path: {url}/p\n"})
@@ -215,7 +224,9 @@ def test_secret_values_reach_neither_the_cache_nor_a_message(project, tmp_path):
     )
     project.write(
         {
-            "d/kustomization.yaml": "patches:\n- patch: |\n    kind: Secret\n    stringData: {key: hunter2}\n"
+            "d/kustomization.yaml": (
+                "patches:\n- patch: |\n    kind: Secret\n    stringData: {key: hunter2}\n"
+            )
         }
     )
     findings = project.findings()

@@ -6,7 +6,7 @@ import os
 import re
 from functools import cached_property
 
-from kpreflight.findings import WARNING, Finding
+from kpreflight.findings import WARNING, Outcome
 from kpreflight.kube.resource import Resource
 from kpreflight.source.walk import ancestors, is_git_ignored
 from kpreflight.units.entry import Entry
@@ -77,7 +77,7 @@ class Checkouts:
     def _is_bootstrap(deployer: Resource) -> bool:
         return bool(deployer.at("spec", "sourceRef", "name").raw == "flux-system")
 
-    def missing_path(self, url: str, revision: str, path: str, entry: Entry) -> list[Finding]:
+    def missing_path(self, url: str, revision: str, path: str, entry: Entry) -> list[Outcome]:
         """A finding if the source is surely this repository as it stands, and lacks the path."""
         target = joined(self._workspace.top, path.lstrip("/"))
         if not self.is_own(url) or revision not in ("", "HEAD", "main", "master"):
