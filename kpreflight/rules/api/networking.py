@@ -98,7 +98,9 @@ def _exceptions(exceptions: Node) -> Iterator[Finding]:
 
 
 _HOST = value(names.wildcard_subdomain, NAME)
-_REFERENCE = {"apiGroup": strict(SUBDOMAIN), "kind": PATH_SEGMENT, "name": PATH_SEGMENT}
+_REFERENCE = fields(
+    required("kind name"), apiGroup=strict(SUBDOMAIN), kind=PATH_SEGMENT, name=PATH_SEGMENT
+)
 
 constrain("networking.Ingress networking.IngressClass", required("spec"))
 constrain(
@@ -119,7 +121,7 @@ constrain(
 constrain(
     "networking.IngressBackend",
     one_of("service resource"),
-    resource=fields(required("kind name"), **_REFERENCE),
+    resource=_REFERENCE,
 )
 constrain("networking.IngressServiceBackend", required("name port"), name=SERVICE_NAME)
 constrain(
@@ -135,10 +137,9 @@ constrain(
 )
 constrain(
     "networking.IngressClassParametersReference",
-    required("kind name"),
+    _REFERENCE,
     when("scope", "Namespace", required("namespace")),
     when("scope", "Cluster", forbidden("namespace"), default="Cluster"),
-    **_REFERENCE,
     scope=strict(enum("Cluster Namespace")),
     namespace=strict(DNS_LABEL),
 )
@@ -159,5 +160,6 @@ constrain(
 constrain(
     "networking.IPBlock",
     required("cidr"),
-    **{"cidr": CIDR, "except": first(each(CIDR), code(_exceptions))},
+    fields(**{"except": first(each(CIDR), code(_exceptions))}),
+    cidr=CIDR,
 )
