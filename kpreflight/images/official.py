@@ -1,4 +1,4 @@
-"""What is known of Docker Hub's official images without asking."""
+"""What is known of Docker Hub's official images, and a few others, without asking."""
 
 from __future__ import annotations
 
@@ -24,3 +24,11 @@ def official_name(reference: Reference) -> str | None:
     folder, _, name = reference.name.rpartition("/")
     mirrors = (f"{DOCKER_HUB}/library", "public.ecr.aws/docker/library", "mirror.gcr.io/library")
     return name if folder in mirrors else None
+
+
+def lacking_programs(reference: Reference) -> tuple[str, ...]:
+    """Which of the programs that manifests most often assume the image is known not to have."""
+    if reference.name.startswith("gcr.io/distroless/"):
+        is_plain = reference.target in ("latest", "nonroot")  # The debug images have a shell.
+        return ("sh", "bash", "curl") if is_plain else ()
+    return ("bash", "curl") if official_name(reference) in ("alpine", "busybox") else ()

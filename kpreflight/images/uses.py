@@ -55,10 +55,16 @@ def image_uses(resource: Resource) -> list[ImageUse]:
     ]
 
 
+def decoded_templates(resource: Resource) -> list[Node]:
+    """Leaves out those of an API version that is not served, whose data may have any shape."""
+    templates = pod_templates(resource)
+    return [each for each in templates if not resource.is_unknown((*each.path, "spec"))]
+
+
 def _in_pods(resource: Resource) -> Iterator[ImageUse]:
     metadata = _mapping(resource.data, "metadata")
     is_followed = any("keel.sh/policy" in _mapping(metadata, k) for k in ("annotations", "labels"))
-    for template in pod_templates(resource):
+    for template in decoded_templates(resource):
         pod, path = _mapping(template.raw, "spec"), (*template.path, "spec")
         inherited = pod.get("securityContext", {})
         for name in CONTAINER_LISTS:

@@ -8,18 +8,31 @@ from collections.abc import Iterator
 from kpreflight.findings import Edit, Finding, Fix
 from kpreflight.kube.node import Node
 from kpreflight.rules.args._line import FLAG, CommandLine
-from kpreflight.rules.args._shell import without_quoted_text
+from kpreflight.rules.args._scripts import without_quoted_text
+from kpreflight.wording import quoted
 
 _DASH = "[\u2010-\u2015\u2212]"
 _CURLY = "[\u2018\u2019\u201c\u201d]"
 _INVISIBLE = "[\u00a0\u200b\u202f\u2060\ufeff]"
-_RESIDUES = {
-    r"<no value>|(?:^|[=:/])<nil>|%!\w\(": ("a value that was not set", "set it, or add a default"),
-    r"(?:^|=)map\[\S+:.*\]$": ("a mapping in Go's notation", "print it with toJson or toYaml"),
-    r"(?:^|=)[1-9](?:\.\d+)?e\+(?:0[6-9]|1\d)$": (
-        "a whole number with an exponent",
+
+# By a piece of text that it must hold: the pattern, what was printed, and what to do.
+_Residue = tuple[str, str, str]
+_UNSET = ("a value that was not set", "set it, or add a default")
+_RESIDUES: dict[str, _Residue] = {
+    "<n": (r"<no value>|(?:^|[=:/])<nil>", *_UNSET),
+    "%!": (r"%!\w\(", "a value that is unset or of another type", "set it, or put it in quotes"),
+    "map[": (r"^(?:[^=]*=)?map\[[^\s:]+:.*\]$", "a mapping", "print it with toJson or toYaml"),
+    "e+": (
+        r"(?:^|=)[1-9](?:\.\d+)?e\+(?:0[6-9]|1\d)$",
+        "a large whole number",
         "put the number in quotes where it is set, or pipe it through int64",
     ),
+}
+_ADDS_DASHES = "the template wants a mapping of names, without dashes, to values"
+_IN_ARGUMENTS: dict[str, _Residue] = {
+    "[-": (rf"^\[{FLAG}(?:[= ].*)?\]$", "a list", "print it with toYaml"),
+    "=-": (r"^--?\d+=--?[A-Za-z]", "a list that it took for a mapping", _ADDS_DASHES),
+    "---": (r"^-{3,4}[a-z][\w.-]*(?:=|$)", "a flag that had its dashes already", _ADDS_DASHES),
 }
 
 
@@ -56,7 +69,7 @@ def _retyped(word: str) -> str:
 
 
 def stray_whitespace(line: CommandLine) -> Iterator[Finding]:
-    for index, word in line.plain():
+    for index, word in line.unusual:
         bare = word.strip()
         if bare == word or not re.fullmatch(rf"{FLAG}(=\S+)?", bare):
             continue
@@ -74,17 +87,29 @@ def stray_whitespace(line: CommandLine) -> Iterator[Finding]:
 
 def template_residue(line: CommandLine) -> Iterator[Finding]:
     for index, word in enumerate(line.words):
-        if re.fullmatch(rf"\[{FLAG}(=\S*)?( \S+)*\]", word):
-            message = f"{line.quoted(index)} is a list in Go's notation, passed as one argument"
-            yield line.finding("args/template-residue", index, message, "print it with toYaml")
-        elif index != line.script and re.search(r"e\+|<n|%!|map\[", word):
-            yield from residue(line.items[index], line.quoted(index))
+        if index != line.script and (residue := _residue(word, _IN_ARGUMENTS | _RESIDUES)):
+            message = f"{line.quoted(index)} holds what a template prints for {residue[0]}"
+            yield line.finding("args/template-residue", index, message, residue[1])
 
 
-def residue(node: Node, subject: str) -> Iterator[Finding]:
-    """What Go's templates print for a value that they cannot print well."""
-    for pattern, (what, advice) in _RESIDUES.items():
-        if "\n" not in node.raw and re.search(pattern, node.raw):
-            message = f"{subject} holds what a template prints for {what}"
-            yield Finding(node, message, help=advice, rule="args/template-residue")
-            return
+def environment_faults(variable: Node) -> Iterator[Finding]:
+    """The value may be a credential, so no message shows it."""
+    value, subject = variable["value"], f"the value of {quoted(variable['name'].raw)}"
+    if residue := _residue(value.raw, _RESIDUES):
+        message = f"{subject} holds what a template prints for {residue[0]}"
+        yield Finding(value, message, help=residue[1])
+    elif match := re.fullmatch(r"""(["'])(true|false|\d+)\1""", value.raw):
+        yield Finding(
+            value,
+            f"{subject} has a second pair of quotes, which the program gets as part of it",
+            fix=Fix.unsafe("remove the inner quotes", Edit.set(value, match[2])),
+            rule="args/literal-quotes",
+        )
+
+
+def _residue(text: str, kinds: dict[str, _Residue]) -> tuple[str, str] | None:
+    """What Go's templates print for a value that they cannot print well, and what to do."""
+    for sign, (pattern, what, advice) in kinds.items():
+        if sign in text and "\n" not in text and re.search(pattern, text):
+            return what, advice
+    return None

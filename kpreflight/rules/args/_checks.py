@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kpreflight.findings import Finding
 from kpreflight.kube.node import Node
-from kpreflight.rules.args import _characters, _flags, _programs, _shell
+from kpreflight.rules.args import _characters, _flags, _operators, _programs, _scripts
 from kpreflight.rules.args._line import CommandLine
 
 # Causes come before their consequences.
@@ -14,16 +14,17 @@ _CHECKS = (
     _characters.typographic,
     _characters.template_residue,
     _programs.not_a_program,
-    _shell.shell_syntax,
+    _programs.not_in_image,
+    _operators.shell_syntax,
     _characters.stray_whitespace,
     _flags.merged_items,
     _flags.flag_with_value,
     _flags.literal_quotes,
-    _shell.missing_script,
-    _shell.quoted_script,
-    _shell.folded_script,
-    _shell.split_script,
-    _shell.double_dollar,
+    _scripts.missing_script,
+    _scripts.quoted_script,
+    _scripts.folded_script,
+    _scripts.split_script,
+    _scripts.double_dollar,
 )
 
 

@@ -13,7 +13,7 @@ from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.args._line import FLAG, CommandLine, base_name
 from kpreflight.rules.args._programs import first_item_faults
-from kpreflight.rules.args._shell import reads_arguments
+from kpreflight.rules.args._scripts import reads_arguments
 
 # Entrypoints that may run their arguments as a command.
 _WRAPPER = (
@@ -74,6 +74,8 @@ def _conflicts(line: CommandLine, entrypoint: tuple[str, ...], source: str) -> I
         effect, advice = "already runs this program, which gets its own path", "remove this item"
     elif _is_shell_call(line) and not re.search(_WRAPPER, " ".join(entrypoint)):
         effect, advice = "gets the shell as a mere argument", "move the shell to `command`"
+    elif _is_command_line(first) and not re.search(_WRAPPER, " ".join(entrypoint)):
+        effect, advice = "gets a whole command line as one argument", "split this item"
     else:
         return
     yield Finding(
@@ -87,3 +89,7 @@ def _conflicts(line: CommandLine, entrypoint: tuple[str, ...], source: str) -> I
 
 def _is_shell_call(line: CommandLine) -> bool:
     return line.shell == 0 and line.script is not None
+
+
+def _is_command_line(word: str) -> bool:
+    return bool(re.match(r"[\w.]*/\S+ +\S", word))

@@ -9,11 +9,29 @@ from collections.abc import Iterator
 from kpreflight.findings import Edit, Finding, Fix
 from kpreflight.rules.args._line import FLAG, CommandLine, carries_code
 
-# Their parsers take `--flag value` as one item, or they print what they are given.
-_TOLERANT = r"envoy.*|memcached|echo|printf"
+_PRINTERS = ("echo", "printf")
 _IN_QUOTES = r"""(?:"([^"]*)"|'([^']*)')"""
-# The quotes belong to the value: JSON, SQL or a header's own syntax.
-_QUOTES_MEANT = r"(?i).*(json|expr|expression|query|filter|format|template|regexp?|etag)\b.*"
+_MORE_FLAGS = rf"""({FLAG})=([^\s"']*|{_IN_QUOTES})\s+(?:-\s+)?(?:--[A-Za-z]|{FLAG}=)"""
+_SUBCOMMAND = r"[\w./-]+(?: [\w./:-]+){0,3}?\s+(?:- )?--[a-z]"
+# Their first argument is a subcommand or a file, never a phrase.
+_TOOLS = (
+    "kubectl",
+    "oc",
+    "helm",
+    "git",
+    "aws",
+    "gcloud",
+    "npm",
+    "yarn",
+    "node",
+    "python",
+    "python3",
+)
+
+
+def _is_tolerant(line: CommandLine) -> bool:
+    """Whether its parser takes `--flag value` as one item, or it prints what it is given."""
+    return "envoy" in line.tool or line.tool in ("memcached", *_PRINTERS)
 
 
 def shell_words(text: str) -> list[str]:
@@ -33,15 +51,14 @@ def split_fix(line: CommandLine, index: int, words: list[str]) -> Fix | None:
 
 
 def flag_with_value(line: CommandLine) -> Iterator[Finding]:
-    if re.fullmatch(_TOLERANT, line.tool):
-        return
-    for index, word in line.plain():
+    for index, word in line.unusual:
         match = re.fullmatch(rf"(?s)({FLAG})\s+(\S.*)", word)
-        if not match or _survives_a_space(line, *match.groups()):
+        if not match or _is_tolerant(line) or _survives_a_space(line, *match.groups()):
             continue
-        flag, words = match[1], shell_words(word)
+        flag, has_equals = match[1], match[2].startswith("=")
+        words = shell_words(f"{flag} {match[2].removeprefix('=')}")
         fix = split_fix(line, index, words)
-        if len(words) == 2 and len(flag) > 2 and _wants_equals(line, words[1]):
+        if len(words) == 2 and (has_equals or (len(flag) > 2 and _wants_equals(line, words[1]))):
             edit = Edit.set(line.items[index], "=".join(words))
             fix = Fix.safe("join flag and value with '='", edit)
         effect = "a value that starts with a space" if len(flag) == 2 else "one unknown flag"
@@ -53,7 +70,7 @@ def flag_with_value(line: CommandLine) -> Iterator[Finding]:
 def _survives_a_space(line: CommandLine, flag: str, value: str) -> bool:
     """C programs skip a space before a number, and interpreters one before code."""
     is_tolerated = flag == "-e" or re.fullmatch(r"\d+[kKmMgG]?|.*;", value)
-    return len(flag) == 2 and bool(is_tolerated) and line.shell is None
+    return len(flag) == 2 and bool(is_tolerated) and not (line.shell == 0 and flag in ("-c", "-e"))
 
 
 def _wants_equals(line: CommandLine, value: str) -> bool:
@@ -64,37 +81,43 @@ def _wants_equals(line: CommandLine, value: str) -> bool:
 
 def merged_items(line: CommandLine) -> Iterator[Finding]:
     """`--a=1 --b=2`: a folded scalar, a lost or indented `-`, or a list printed by a template."""
-    for index, word in line.plain():
-        match = re.match(
-            rf"({FLAG})=([^\s\"']*|{_IN_QUOTES})\s+(?:-\s+)?(--[A-Za-z]|{FLAG}=)", word
-        )
-        if match:
-            is_merged = not carries_code(match[1]) and not match[2].startswith("-")
-        else:
-            # A subcommand and its flags. With no `command`, it may be a script for the entrypoint.
-            is_first = index == 1 and line.has_program and line.shell is None
-            is_merged = is_first and bool(re.match(r"[\w./-]+(\s+[\w./]+)?\s+(- )?--[a-z]", word))
-        if is_merged and not re.fullmatch(_TOLERANT, line.tool):
-            words = [each for each in shell_words(word) if each != "-"]
+    with_commas = [(i, w) for i, w in enumerate(line.words) if ",--" in w and line.is_argument(i)]
+    for index, word in line.unusual + with_commas:
+        spaced = re.sub(r",\s*(?=--[a-z])", " ", word)
+        if _is_merged(line, index, spaced) and not _is_tolerant(line):
             yield line.finding(
                 "args/merged-items",
                 index,
-                f"{line.quoted(index)} is one argument, so the later flags in it are lost",
-                "give each flag a list item of its own; in a template, print the list with toYaml",
-                split_fix(line, index, words),
+                f"{line.quoted(index)} is one argument, so the program does not see its parts",
+                "give each part a list item of its own; in a template, print the list with toYaml",
+                split_fix(line, index, [each for each in shell_words(spaced) if each != "-"]),
             )
 
 
+def _is_merged(line: CommandLine, index: int, word: str) -> bool:
+    if match := re.match(_MORE_FLAGS, word):
+        return not carries_code(match[1]) and not match[2].startswith("-")
+    is_for_a_script = line.shell is not None or line.program.endswith(".sh")
+    if is_for_a_script or line.before(index).startswith("-") or not shell_words(word):
+        return False
+    if index == line.has_program and line.tool in _TOOLS:
+        return bool(re.match(r"[\w./][\w./-]* \S", word))
+    # With no `command`, a path or an interpreter suggests that the entrypoint is a shell.
+    is_command_line = not line.has_program and re.match(r"\S*/|(python|java|node|exec)", word)
+    return not is_command_line and not word.startswith("-") and bool(re.match(_SUBCOMMAND, word))
+
+
 def literal_quotes(line: CommandLine) -> Iterator[Finding]:
-    for index, word in line.plain():
+    for index, word in line.unusual:
         match = re.fullmatch(rf"({FLAG}=)?{_IN_QUOTES}", word)
-        if not match or line.tool in ("echo", "printf"):
+        if not match or line.tool in _PRINTERS:
             continue
         flag, value = match[1] or "", match[2] or match[3] or ""
-        previous = line.words[index - 1] if index else ""
-        belongs_to = flag or (previous if re.fullmatch(FLAG, previous) else "")
-        if (belongs_to or value.startswith("-")) and not re.fullmatch(_QUOTES_MEANT, belongs_to):
-            # Go's list flags are CSV, where quotes keep a comma inside one element.
+        # Go's list flags are CSV, where `""` is an empty list and quotes keep a comma.
+        if re.fullmatch(r'.*[^su]s=""', word):
+            continue
+        is_value = flag or re.fullmatch(FLAG, line.before(index))
+        if is_value or re.fullmatch(r"-.*|[\w./:@=-]+", value):
             make = Fix.unsafe if "," in value else Fix.safe
             yield line.finding(
                 "args/literal-quotes",

@@ -6,17 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from kpreflight.images.uses import decoded_templates
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import containers, each, pod_templates
+from kpreflight.kube.pods import containers, each
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.args._line import FLAG, CommandLine
+from kpreflight.rules.args.context import holds_dollar
 
 # The kubelet reads left to right: `$$` is an escape, and a name runs to the first `)`.
 _TOKEN = r"\$\$|\$\(([^)]{0,256})\)|\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"
 _PROBES = (("livenessProbe",), ("readinessProbe",), ("startupProbe",))
 _HOOKS = (("lifecycle", "postStart"), ("lifecycle", "preStop"))
 # Programs and flags that mean `${VAR}` is expanded by the program.
-_EXPANDS_ITSELF = r"(?i)expand.?env|envsubst|fluent-?bit|otel|opentelemetry|--spring\.|\beval\b"
+_EXPANDS_ITSELF = ("envsubst", "eval ", "fluent-bit", "otelcol", "opentelemetry", "--spring.")
 _HOLDS_A_TEMPLATE = (
     r"(?i)^(spring|otel|kafka|gf|quarkus|cmd)_|_(opts|options|args|cmd|command|script)$"
     r"|template|format|pattern"
@@ -41,9 +43,10 @@ class Mention(NamedTuple):
 
 
 def doubtful_mentions(resource: Resource) -> Iterator[Mention]:
-    for template in pod_templates(resource):
-        for container in containers(template["spec"]) if template["spec"].raw else ():
-            yield from _Scan(container).mentions()
+    for template in decoded_templates(resource):
+        for container in containers(template["spec"]):
+            if holds_dollar(container.raw):
+                yield from _Scan(container).mentions()
 
 
 class _Scan:
@@ -56,7 +59,7 @@ class _Scan:
         container = self._container
         line = CommandLine(container)
         context = " ".join([line.tool, *line.words])
-        expands = "$" in str(container.raw) and bool(re.search(_EXPANDS_ITSELF, context))
+        expands = any(sign in context.lower() for sign in _EXPANDS_ITSELF)
         yield from self._in_environment(expands)
         yield from (m for m in self._in_line(line, "command", expands) if not _is_expanded(m))
         for handler in (*_PROBES, *_HOOKS):
@@ -86,11 +89,12 @@ class _Scan:
                 )
 
     def _in_line(self, line: CommandLine, site: Site, expands: bool) -> Iterator[Mention]:
-        plain = dict(line.plain()) if any("$" in word for word in line.words) else {}
-        for index, item in enumerate(line.items):
-            is_phrase = re.search(r"\s", item.raw) and not re.match(f"{FLAG}=.*$", item.raw)
-            is_code = bool(is_phrase) or not (index in plain or (index == 0 and line.has_program))
-            for mention in self._in(item, site, is_code):
+        for index, word in enumerate(line.words):
+            if "$" not in word:
+                continue
+            is_phrase = re.search(r"\s", word) and not re.match(f"{FLAG}=.*$", word)
+            is_code = bool(is_phrase) or not (line.is_argument(index) or index < line.has_program)
+            for mention in self._in(line.items[index], site, is_code):
                 if mention.is_for_a_shell:
                     if not (is_code or expands) and (mention.definition or mention.name.isupper()):
                         yield mention

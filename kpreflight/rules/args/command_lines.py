@@ -13,25 +13,45 @@ _OTHERS = (
     *("args/literal-quotes", "args/merged-items", "args/stray-whitespace", "args/typographic"),
     *("args/template-residue", "args/not-a-program", "args/shell-syntax", "args/split-script"),
     *("args/missing-script", "args/folded-script", "args/double-dollar"),
+    "args/not-in-image",
 )
-_PLAIN = "-=./:,_@$()\0abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_QUOTES = ("'", '"')
+PLAIN = "-=./:,_@$()\0abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+SHELL_WORDS = (
+    "source",
+    ".",
+    "export",
+    "exec",
+    "exit",
+    "set",
+    "eval",
+    "if",
+    "for",
+    "while",
+    "until",
+)
+_DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", "curl"})
 
 
 @rule("args/flag-with-value", WARNING, (*CONTAINER, "core.ExecAction"), also=_OTHERS)
 def command_line(holder: Node) -> Iterator[Finding]:
     command = holder.raw.get("command", ())
-    text = "\0".join((*command, *holder.raw.get("args", ()), ""))
-    has_shell = "sh\0" in text
-    if text.strip(_PLAIN) or has_shell or (command and not command[0].startswith(("/", "./"))):
+    text = "\0".join(("", *command, *holder.raw.get("args", ()), ""))
+    is_odd = text.strip(PLAIN) or "sh\0" in text or "=-" in text or ",-" in text or "\0---" in text
+    if is_odd or (command and is_doubtful_program(command[0])):
         from kpreflight.rules.args._checks import faults
 
         yield from faults(holder)
 
 
-@rule("args/template-residue", WARNING, "core.EnvVar")
+def is_doubtful_program(word: str) -> bool:
+    return word in _DOUBTFUL_PROGRAMS or word[:1] == "-" or "=" in word or "," in word
+
+
+@rule("args/template-residue", WARNING, "core.EnvVar", also=("args/literal-quotes",))
 def environment_value(variable: Node) -> Iterator[Finding]:
     value = variable.raw.get("value", "")
-    if "e+" in value or "<n" in value or "%!" in value or "map[" in value:
-        from kpreflight.rules.args._characters import residue
+    if "e+" in value or "<n" in value or "%!" in value or "map[" in value or value[:1] in _QUOTES:
+        from kpreflight.rules.args._characters import environment_faults
 
-        yield from residue(variable["value"], f"the value of {variable['name'].raw}")
+        yield from environment_faults(variable)

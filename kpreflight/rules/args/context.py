@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import ERROR, WARNING, Finding
-from kpreflight.kube.pods import POD_HOLDERS, pod_templates
+from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.resource import Resource, summary
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule, prepare
@@ -14,10 +15,14 @@ from kpreflight.rules.registry import cross_rule, prepare
 _OTHERS = ("args/variable-defined-later", "args/variable-not-expanded", "args/shell-variable")
 
 
+def holds_dollar(data: dict[str, Any]) -> bool:
+    """Whether any string may hold one. Serialising is far quicker than visiting each."""
+    return b"$" in marshal.dumps(data, 2)
+
+
 @summary
 def _has_doubtful_variables(resource: Resource) -> bool:
-    # Serialising is far quicker than visiting each string.
-    if not any(b"$" in marshal.dumps(template.raw, 2) for template in pod_templates(resource)):
+    if not holds_dollar(resource.data):
         return False
     from kpreflight.rules.args._mentions import doubtful_mentions
 

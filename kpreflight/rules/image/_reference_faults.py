@@ -26,6 +26,9 @@ _CHANNELS = frozenset(
         *("test", "testing", "qa", "uat", "stage", "staging", "prod", "production", "release"),
     }
 )
+# None of these is a cache that keeps the images of another below that one's name.
+_PUBLIC = ("docker.io", "ghcr.io", "quay.io", "gcr.io", "registry.k8s.io", "public.ecr.aws")
+_IMAGE_UPDATER = ("metadata", "annotations", "argocd-image-updater.argoproj.io/image-list")
 # What a pipeline fills in: envsubst, Azure Pipelines, a template engine, token replacers, ko.
 _VARIABLE = r"\$\{[^}]*\}+|\$\([^)]*\)|\$\w+|\{\{.*?\}\}|#\{.*?\}#?|__[A-Z]\w*?__|^ko://"
 _BLANK = r"<[^<>]*>|%!\w\(.*?\)|\{\w+\}|%\w+%|(?<![^/])[A-Z][A-Z_-]+(?=$|[:/])"
@@ -44,9 +47,19 @@ def faults(resource: Resource, use: ImageUse) -> Iterator[Outcome]:
         yield from _unparsable(resource, use, str(error))
         return
     where = Field(resource, use.path)
-    if re.fullmatch(r"[\d.]+|.*:.*", reference.host) and not re.match(
-        r"127\.|::1$", reference.host
-    ):
+    yield from _registry_faults(where, use.text, reference)
+    if reference.digest or use.pull_policy == "Never":
+        return
+    if re.fullmatch(_STAND_IN_TAG, reference.target):
+        message = f"the tag {quoted(reference.tag)} looks like a placeholder that nothing replaced"
+        advice = "name a tag that was pushed"
+        yield Finding(where, message, help=advice, rule="image/placeholder", severity=WARNING)
+    elif _is_moving(reference.target) and not (use.is_followed or _is_updated(resource, reference)):
+        yield from _moving(resource, use, reference)
+
+
+def _registry_faults(where: Field, text: str, reference: Reference) -> Iterator[Finding]:
+    if re.fullmatch(r"(?!127\.)[\d.]+|(?!::1$).*:.*", reference.host):
         yield Finding(
             where,
             f"the registry {quoted(reference.registry)} is a bare IP address, "
@@ -55,14 +68,18 @@ def faults(resource: Resource, use: ImageUse) -> Iterator[Outcome]:
             rule="image/ip-registry",
             severity=WARNING,
         )
-    if reference.digest or use.pull_policy == "Never":
-        return
-    if re.fullmatch(_STAND_IN_TAG, reference.target):
-        message = f"the tag {quoted(reference.tag)} looks like a placeholder that nothing replaced"
-        advice = "name a tag that was pushed"
-        yield Finding(where, message, help=advice, rule="image/placeholder", severity=WARNING)
-    elif _is_moving(reference.target) and not use.is_followed:
-        yield from _moving(resource, use, reference)
+    inner, slash, _ = reference.repository.partition("/")
+    is_public = reference.registry in _PUBLIC and inner in _PUBLIC
+    if slash and "." in inner and (is_public or inner == reference.registry):
+        mended = text.partition("/")[2]
+        yield Finding(
+            where,
+            f"{quoted(text)} names a second registry, {quoted(inner)}, inside its repository",
+            help="a chart that has a `registry` value wants `repository` without the host",
+            fix=Fix.unsafe("remove the first registry", Edit("set", where.path, mended)),
+            rule="image/doubled-registry",
+            severity=WARNING,
+        )
 
 
 def _unparsable(resource: Resource, use: ImageUse, reason: str) -> Iterator[Outcome]:
@@ -114,6 +131,13 @@ def _is_moving(tag: str) -> bool:
         return True
     is_build = any(re.fullmatch(r"v?\d+|g?[0-9a-f]{6,}", word) for word in words)
     return not is_build and words[0] in _CHANNELS
+
+
+def _is_updated(resource: Resource, reference: Reference) -> bool:
+    """Whether Argo CD Image Updater replaces the tag."""
+    deployer = resource.unit.deployer
+    watched = str(deployer.at(*_IMAGE_UPDATER).raw) if deployer else ""
+    return reference.repository.removeprefix("library/") in watched
 
 
 def _moving(resource: Resource, use: ImageUse, reference: Reference) -> Iterator[Outcome]:

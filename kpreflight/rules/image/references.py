@@ -12,7 +12,13 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule
 
-_OTHERS = ("image/placeholder", "image/moving-tag", "image/stale-tag", "image/ip-registry")
+_OTHERS = (
+    "image/placeholder",
+    "image/moving-tag",
+    "image/stale-tag",
+    "image/ip-registry",
+    "image/doubled-registry",
+)
 
 
 @cross_rule("image/invalid-reference", ERROR, IMAGE_USERS, also=_OTHERS)
@@ -29,6 +35,8 @@ def _is_plain_release(text: str) -> bool:
     """Nearly every image: a valid name on a named host, with a numbered tag or a digest."""
     reference = reference_or_none(text)
     if reference is None or not reference.registry.rstrip("0123456789:")[-1:].isalpha():
+        return False
+    if "." in reference.repository:
         return False
     version = (reference.tag or "").removeprefix("v")
     return bool(reference.digest) or version.replace(".", "").isdigit()

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.images.uses import decoded_templates
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import POD_HOLDERS, pod_templates
+from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Index, Scope, World
 from kpreflight.rules.registry import cross_rule, rule
@@ -61,7 +62,7 @@ def pod_security(resource: Resource, scope: Scope) -> Iterator[Finding]:
     from kpreflight.rules.nonroot._standards import violations
 
     effect = "the pod is refused" if resource.kind == "Pod" else "it will get no pods"
-    for template in pod_templates(resource):
+    for template in decoded_templates(resource):
         for fault in violations(template, policy.level, policy.minor):
             if fault.is_omission and scope.settings.openshift:
                 continue  # Its admission fills in what a pod leaves unset.

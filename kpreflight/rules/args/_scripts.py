@@ -1,22 +1,26 @@
-"""Shell syntax where there is no shell, and scripts that do not reach their shell whole."""
+"""Scripts that do not reach their shell whole."""
 
 from __future__ import annotations
 
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kpreflight.findings import ERROR, Edit, Finding, Fix
-from kpreflight.rules.args._line import FLAG, CommandLine
+from kpreflight.kube.node import Node
+from kpreflight.rules.args._line import CommandLine
 
-_OPERATOR = r"&&|\|\|?|[&;<]|[12&]?>>?(?:&[12]| ?/\S+)?"
-# For these, such characters are operands.
-_TAKE_OPERATORS = ("find", "test", "[", "expr", "tmux", "tr", "cut", "awk", "grep", "parallel")
-_FILE_TOOLS = ("rm", "cp", "mv", "cat", "ls", "chown", "chmod", "chgrp")
 _READS_ARGUMENTS = (
     r"\$\{?[#!]?[0-9@*]|\$\{?#\}?(?!\w)|\b(?:shift|getopts|BASH_ARGV)\b|\bfor \w+\s*(?:;|do\b)"
     r"|(?:^|[;&\n]) *(?:\.|source) \S+\s*$"
 )
+_SET_AND_MORE = r"set(?: -[a-z]*o [a-z]+| -[a-np-z]+)+ [a-z/.]"
+# Words that start a command, and are seldom an argument.
+_COMMANDS = frozenset(
+    {"echo", "cd", "export", "exec", "mkdir", "chown", "chmod", "sleep", "if", "while", "until"}
+)
+_TAKE_A_COMMAND = ("then", "do", "else", "if", "while", "until", "sudo", "xargs", "exec", "time")
 _NAMES_FOR_ZERO = ("", "-", "--", "_", "sh", "bash")
 
 
@@ -30,33 +34,8 @@ def reads_arguments(script: str) -> bool:
     return bool(re.search(_READS_ARGUMENTS, script))
 
 
-def shell_syntax(line: CommandLine) -> Iterator[Finding]:
-    if line.tool in _TAKE_OPERATORS or "-exec" in line.words:
-        return
-    for index, word in line.plain():
-        previous = line.words[index - 1] if index else ""
-        may_be_value = len(word) == 1 and re.fullmatch(FLAG, previous)
-        fix, advice = None, "run the line through a shell: [sh, -c, SCRIPT]"
-        if word == "\\" or re.fullmatch(rf"{FLAG}.* \\", word):
-            what, advice = "a line continuation", "remove the backslash"
-            item, bare = line.items[index], word[:-1].rstrip()
-            fix = Fix.safe(advice, Edit.set(item, bare) if bare else Edit.remove(item))
-        elif re.fullmatch(_OPERATOR, word):
-            what = "a shell operator"
-        elif line.program in _FILE_TOOLS and re.fullmatch(r"~/\S*|[^-\s]\S*\*\S*", word):
-            what = "a pattern for a shell to expand"
-        else:
-            continue
-        if may_be_value and (len(previous) == 2 or re.search("sep|delim|char|op", previous)):
-            continue
-        message = f"{line.quoted(index)} holds {what}, but no shell runs here: it is plain text"
-        yield line.finding("args/shell-syntax", index, message, advice, fix)
-        if fix is None:
-            return
-
-
 def missing_script(line: CommandLine) -> Iterator[Finding]:
-    if line.shell != 0 or not line.has_program:
+    if line.shell != 0 or not line.has_program or not line.holder["args"].known:
         return
     if line.has_c and line.script is None:
         message = "the shell is given `-c` and no script, so it exits at once"
@@ -75,7 +54,8 @@ def quoted_script(line: CommandLine) -> Iterator[Finding]:
     if line.script is None or line.shell is None:
         return
     item = line.items[line.script]
-    if match := re.fullmatch(r"""(["'])([\w./-]+\s(?:(?!\1).)*)\1\s*""", item.raw, re.DOTALL):
+    pattern = r"""(?s)(["'])([\w./-]+\s(?:(?!\1).)*)\1\s*"""
+    if match := item.raw.startswith(("'", '"')) and re.fullmatch(pattern, item.raw):
         message = "the whole script is in quotes, so the shell takes it for the name of one command"
         fix = Fix.safe("remove the quotes", Edit.set(item, match[2]))
         advice = "remove the inner pair of quotes"
@@ -86,20 +66,47 @@ def folded_script(line: CommandLine) -> Iterator[Finding]:
     if line.script is None:
         return
     script = line.words[line.script].strip()
-    code = without_quoted_text(script)
+    code = without_quoted_text(script) if "\\ " in script else ""
     advice = "write the script as a literal block, with '|'"
     if script.startswith("#") and "\n" not in script:
         effect = "the whole script is one comment, so nothing runs"
-    elif re.search(r" \\ +\n", code):
+    elif code and re.search(r" \\ +\n", code):
         effect = "a space follows a backslash at the end of a line, so the command ends there"
         advice = "remove the space"
-    elif re.search(r"(?<!-d)(?<!\btr) \\ [^\s\\]", code):
+    elif code and re.search(r"(?<!-d)(?<!\btr) \\ [^\s\\]", code):
         effect = "a backslash escapes a space, not a line break, so the next word starts with one"
-    elif re.match(r"set(?: -[a-z]*o [a-z]+| -[a-np-z]+)+ [a-z/.]", code):
+    elif script.startswith("set ") and re.match(_SET_AND_MORE, script):
         effect = "the commands after `set` are on its line, so they are its arguments and never run"
+    elif command := _folded_command(line.items[line.script]):
+        effect = f"the line that starts with `{command}` is joined to the command before it"
     else:
         return
     yield line.finding("args/folded-script", line.script, f"in this script {effect}", advice)
+
+
+def _folded_command(script: Node) -> str | None:
+    """A command that starts a line in the file, and is a mere argument once YAML has folded it."""
+    document, pairs = script.resource.document, set()
+    for text in script.raw.split("\n"):
+        pairs |= {pair for pair in pairwise(text.split()) if _runs_on(*pair)}
+    if not pairs or document is None or "kubectl" in script.raw:
+        return None
+    span = document.spans.find(script.resource.prefix + script.path)
+    if span is None or span.style not in (">", ""):
+        return None
+    source = document.text[span.start : span.end]
+    lines = without_quoted_text(source).split("\n")
+    breaks = (
+        (one.split()[-1], two.split()[0])
+        for one, two in pairwise(lines)
+        if one.strip() and two.strip()
+    )
+    return next((pair[1] for pair in breaks if pair in pairs), None)
+
+
+def _runs_on(last: str, first: str) -> bool:
+    is_open = last.endswith((";", "&", "|", "\\", "(", ")", "{", "!")) or last.startswith("-")
+    return first in _COMMANDS and not is_open and last not in _TAKE_A_COMMAND
 
 
 def split_script(line: CommandLine) -> Iterator[Finding]:
@@ -133,7 +140,7 @@ def _joined(line: CommandLine, script: int) -> Fix:
 
 
 def double_dollar(line: CommandLine) -> Iterator[Finding]:
-    if line.script is None or line.is_hook:
+    if line.script is None or line.is_hook or "$$" not in line.words[line.script]:
         return
     item = line.items[line.script]
     lone = r"(?<![$\\])\$\$(?![$\w({@*#?!])"
