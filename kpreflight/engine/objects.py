@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from kpreflight.engine.running import crash, run_rule
@@ -13,7 +14,9 @@ from kpreflight.rules.registry import EVERY_OBJECT, Rule, Rulebook
 from kpreflight.rules.selection import Selection
 from kpreflight.schema.builtin import OBJECT_META, Shape, api_of
 from kpreflight.schema.decode import Visit, decode
+from kpreflight.schema.gates import is_stored_unvalidated
 from kpreflight.settings import Settings
+from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import TOO_DEEP
 
 
@@ -58,6 +61,10 @@ class ObjectChecker:
         for rule in self.rulebook.rules("object", subjects):
             run_rule(rule, resource, outcomes, resource.root)
         self._visit(resource, visits, outcomes)
+        if outcomes and resource.kind == "StatefulSet":
+            _lower(
+                outcomes, ("api/",), lambda at: is_stored_unvalidated(resource.gk, at, api.minor)
+            )
         if resource.gk in EMBEDDED_TYPES:
             outcomes += self._check_embedded(resource)
         for rule in self.rulebook.rules("summary", subjects):
@@ -88,10 +95,19 @@ class ObjectChecker:
         for node in each(resource.root, pattern):
             outcomes += decode(node, shape, visits)
         self._visit(resource, visits, outcomes)
-        for finding in outcomes:
-            if isinstance(finding, Finding) and str(finding.rule).startswith(("schema/", "api/")):
-                finding.severity = WARNING if finding.severity == ERROR else finding.severity
+        _lower(outcomes, ("schema/", "api/"), lambda at: True)
         return outcomes
+
+
+def _lower(
+    outcomes: list[Outcome], families: tuple[str, ...], is_accepted: Callable[[FieldPath], bool]
+) -> None:
+    """In these families an error means a refusal, so what the server stores is a warning."""
+    for finding in outcomes:
+        if isinstance(finding, Finding) and finding.severity == ERROR:
+            where, is_theirs = finding.where, str(finding.rule).startswith(families)
+            if is_theirs and isinstance(where, Field) and is_accepted(where.path):
+                finding.severity = WARNING
 
 
 def _forget_body(resource: Resource) -> None:

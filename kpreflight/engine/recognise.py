@@ -18,6 +18,7 @@ _TOOL_GROUPS = frozenset(
         *("kops.k8s.io", "ctlptl.dev", "config.kubernetes.io", "cli.kyverno.io", "kuttl.dev"),
         *("chainsaw.kyverno.io", "scorecard.operatorframework.io", "serverless"),
         *("clusterctl.cluster.x-k8s.io", "k0sctl.k0sproject.io", "test.gatekeeper.sh"),
+        "install.istio.io",
     }
 )
 _TOOL_KINDS = frozenset({"Config", "Kustomization", "Component", "Policy"})
