@@ -80,9 +80,9 @@ def test_json_links_installs_and_findings(project):
 
 def test_mermaid_draws_dependencies_and_findings(project):
     diagram = plan(project, FLUX, "mermaid")
-    ids = {name: key for key, name in re.findall(r'(i\d+)\["Kustomization/(\w+)', diagram)}
+    ids = {name: key for key, name in re.findall(r'(i\d+)\["(\w+)', diagram)}
     assert f"{ids['infra']} --> {ids['apps']}" in diagram
-    assert re.search(r"Application/config.*:::warning", plan(project, ARGO, "mermaid"))
+    assert re.search(r"config<br>.*:::warning", plan(project, ARGO, "mermaid"))
 
 
 def test_names_stay_text(project):

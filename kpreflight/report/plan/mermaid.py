@@ -41,6 +41,7 @@ class _Diagram:
         self._edges: list[str] = []
 
     def lines(self) -> Iterator[str]:
+        yield '%%{init: {"flowchart": {"wrappingWidth": 320, "nodeSpacing": 15}}}%%'
         yield "flowchart LR"
         yield from (f"  {line}" for line in self._group("top", self._plan.roots))
         for planned in self._drawn.values():
@@ -67,8 +68,8 @@ class _Diagram:
             else:
                 yield from self._install(planned)
         if folded:
-            names = listed((_short_name(each) for each in folded), most=12)
-            yield f"{key}rest[{_label(f'{len(folded)} more', names)}]"
+            names = listed((_short_name(each) for each in folded), most=8)
+            yield f"{key}rest[{_label(f'{len(folded)} others', names)}]"
 
     def _stands_out(self, planned: Planned) -> bool:
         is_marked = planned.install in self._linked or bool(self._findings[planned.install])
@@ -83,8 +84,7 @@ class _Diagram:
         has_waves = planned.install.tool != "Flux" and len(planned.steps) > 1
         opens = len(planned.children) > 1 or any(map(self._stands_out, planned.children))
         if not (opens or (has_waves and len(self._plan.ids) == 1)):
-            steps = [counted(len(planned.steps), "step")] if has_waves else []
-            yield _box(key, [name, *steps, *(repr(c.install) for c in planned.children)], found)
+            yield _box(key, [_short_name(planned)], found)
             return
         yield f"subgraph {key}[{_label(name)}]"
         yield "  direction LR"
@@ -112,12 +112,13 @@ class _Diagram:
         if found or (others and is_titled):
             lines.append(_box(f"{key}own", [listed(others, most=3) or step.title], found))
         if is_titled:
-            lines = [f"subgraph {key}[{_label(step.title)}]", *(f"  {x}" for x in lines), "end"]
+            inner = (f"  {line}" for line in ("direction LR", *lines))
+            lines = [f"subgraph {key}[{_label(step.title)}]", *inner, "end"]
         yield from lines
 
 
 def _box(key: str, lines: list[str], found: Sequence[Diagnostic]) -> str:
-    marks = dict.fromkeys(f"{finding.severity}: {finding.rule}" for finding in found)
+    marks = dict.fromkeys(f"{finding.severity} {finding.rule}" for finding in found)
     worst = min((finding.severity for finding in found), key=SEVERITIES.index, default=None)
     return f"{key}[{_label(*lines, *marks)}]" + (f":::{worst}" if worst else "")
 
