@@ -41,7 +41,7 @@ class _Diagram:
         self._edges: list[str] = []
 
     def lines(self) -> Iterator[str]:
-        yield '%%{init: {"flowchart": {"wrappingWidth": 320, "nodeSpacing": 15}}}%%'
+        yield '%%{init: {"flowchart": {"wrappingWidth": 320, "nodeSpacing": 35}}}%%'
         yield "flowchart LR"
         yield from (f"  {line}" for line in self._group("top", self._plan.roots))
         for planned in self._drawn.values():
