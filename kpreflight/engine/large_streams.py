@@ -11,42 +11,56 @@ from collections.abc import Callable
 
 from kpreflight.engine.pool import map_in_workers
 from kpreflight.engine.reading import Checked, Job, Result, combine, pieces, text_of
+from kpreflight.engine.result_cache import ResultCache
+from kpreflight.kube.kinds import CRD
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 
 Check = Callable[[tuple[Document, Job]], Checked]
+# A smaller document is checked about as fast as it is read back.
+_LARGE_DOCUMENT = 5_000
 
 
 def read_by_document(jobs: list[Job], check: Check, settings: Settings) -> list[Result]:
-    texts = list(map(text_of, jobs))
-    results = {i: text for i, text in enumerate(texts) if not isinstance(text, str)}
-    unread = {i: text for i, text in enumerate(texts) if isinstance(text, str)}
-    keys = {}
-    if settings.cache and (worth := [i for i in unread if jobs[i].is_render or not jobs[i].text]):
-        from kpreflight.engine.result_cache import ResultCache
-
-        cache = ResultCache(settings)
-        keys = {i: cache.key(jobs[i], unread[i]) for i in worth}
-        results |= {i: result for i, key in keys.items() if (result := cache.get(key))}
-    cuts = {i: pieces(text) for i, text in unread.items() if i not in results}
-    work = [
-        (document, job)
-        for i in cuts
-        for job in [jobs[i]._replace(text=None)]
-        for document in cuts[i]
-    ]
-    checked = iter(_check_each_once(work, check, settings.jobs))
-    for i, documents in cuts.items():
-        results[i] = combine(jobs[i], documents, [next(checked) for _ in documents])
-        if i in keys:
-            cache.put(keys[i], jobs[i], results[i])
-    return [results[i] for i in range(len(jobs))]
+    cache = ResultCache(settings)
+    results: dict[int, Result] = {}
+    pending: list[tuple[int, Job, str, list[Document]]] = []
+    for index, job in enumerate(jobs):
+        text, brief = text_of(job), job._replace(text=None)
+        if not isinstance(text, str):
+            results[index] = text
+        elif (key := cache.key(repr(brief), text) if job.is_render else "") and (
+            hit := cache.get(key)
+        ):
+            results[index] = hit
+        else:
+            pending.append((index, brief, key, pieces(text)))
+    work = [(document, job) for _, job, _, documents in pending for document in documents]
+    checked = iter(_check_each_once(work, check, cache, settings.jobs))
+    for index, job, key, documents in pending:
+        results[index] = combine(job, documents, [next(checked) for _ in documents])
+        cache.put(key, results[index])
+    return [results[index] for index in range(len(jobs))]
 
 
-def _check_each_once(work: list[tuple[Document, Job]], check: Check, jobs: int) -> list[Checked]:
+def _check_each_once(
+    work: list[tuple[Document, Job]], check: Check, cache: ResultCache, jobs: int
+) -> list[Checked]:
     """Each use of a document gets objects of its own."""
-    keys = [(document.text, job.variables and "${" in document.text) for document, job in work]
-    distinct = dict(zip(keys, work, strict=True))
-    fresh = dict(zip(distinct, map_in_workers(check, [*distinct.values()], jobs), strict=True))
-    packed = {key: pickle.dumps(fresh[key]) for key, uses in Counter(keys).items() if uses > 1}
-    return [pickle.loads(packed[key]) if key in packed else fresh[key] for key in keys]
+    uses = [(document.text, job.variables and "${" in document.text) for document, job in work]
+    distinct = dict(zip(uses, work, strict=True))
+    keys = {use: cache.key(*map(str, use)) for use in distinct if _is_large_crd(use[0])}
+    done = {use: hit for use, key in keys.items() if (hit := cache.get(key))}
+    todo = [use for use in distinct if use not in done]
+    done.update(
+        zip(todo, map_in_workers(check, [distinct[use] for use in todo], jobs), strict=True)
+    )
+    for use in keys.keys() & todo:
+        if all(resource.gk == CRD for resource in done[use].resources):
+            cache.put(keys[use], done[use])
+    packed = {use: pickle.dumps(done[use]) for use, count in Counter(uses).items() if count > 1}
+    return [pickle.loads(packed[use]) if use in packed else done[use] for use in uses]
+
+
+def _is_large_crd(text: str) -> bool:
+    return len(text) > _LARGE_DOCUMENT and "\nkind: CustomResourceDefinition" in text

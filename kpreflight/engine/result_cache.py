@@ -10,9 +10,8 @@ from typing import Any
 
 import kpreflight
 from kpreflight.cache import Cache, digest
-from kpreflight.engine.reading import Job, Result
+from kpreflight.engine.reading import Checked, Result
 from kpreflight.engine.running import INTERNAL_ERROR
-from kpreflight.kube.kinds import CRD
 from kpreflight.settings import Settings
 from kpreflight.shipped import shipped_path
 
@@ -20,21 +19,27 @@ _STORED_CLASSES = ("Resource", "Finding", "Label")
 
 
 class ResultCache:
+    """Renders come with their Secrets blanked, and CRDs hold none. Nothing else may be stored."""
+
     def __init__(self, settings: Settings) -> None:
-        self._cache = Cache("checked")
-        self._context = digest(_installation(), repr(settings._replace(jobs=0)))
+        self._cache = Cache("checked", settings.cache)
+        self._settings = settings
 
-    def key(self, job: Job, text: str) -> str:
-        return digest(self._context, repr(job._replace(text=None)), text)
+    def key(self, *parts: str) -> str:
+        """Empty when the cache is off."""
+        settings = self._settings
+        return (
+            digest(_installation(), repr(settings._replace(jobs=0)), *parts)
+            if settings.cache
+            else ""
+        )
 
-    def get(self, key: str) -> Result | None:
+    def get(self, key: str) -> Any:
         packed = self._cache.get(key)
-        return None if packed is None else Result(*_Unpacker(io.BytesIO(packed)).load())
+        return None if packed is None else _Unpacker(io.BytesIO(packed)).load()
 
-    def put(self, key: str, job: Job, result: Result) -> None:
-        """Renders come with their Secrets blanked, and CRDs hold none. Nothing else is stored."""
-        is_public = job.is_render or all(resource.gk == CRD for resource in result.resources)
-        if is_public and all(getattr(o, "rule", None) != INTERNAL_ERROR for o in result.outcomes):
+    def put(self, key: str, result: Result | Checked) -> None:
+        if key and all(getattr(each, "rule", None) != INTERNAL_ERROR for each in result.outcomes):
             self._cache.put(key, pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
 
 
