@@ -15,6 +15,7 @@ ROLLOUT = "argoproj.io/Rollout"
 CSV = "operators.coreos.com/ClusterServiceVersion"
 
 _TEMPLATE = ("spec", "template")
+_EXPERIMENT_TEMPLATE = ("spec", "templates", "*", "template")
 _CSV_DEPLOYMENT = ("spec", "install", "spec", "deployments", "*", "spec")
 
 # The path to the `metadata` and `spec` of each kind's pods. `*` is every item of a list.
@@ -30,6 +31,7 @@ POD_TEMPLATES: dict[str, tuple[str, ...]] = {
     "batch/CronJob": ("spec", "jobTemplate", *_TEMPLATE),
     "apps.openshift.io/DeploymentConfig": _TEMPLATE,
     ROLLOUT: _TEMPLATE,
+    "argoproj.io/Experiment": _EXPERIMENT_TEMPLATE,
     CSV: (*_CSV_DEPLOYMENT, "template"),
 }
 POD_HOLDERS = tuple(POD_TEMPLATES)
@@ -38,6 +40,7 @@ POD_HOLDERS = tuple(POD_TEMPLATES)
 EMBEDDED_TYPES: dict[str, tuple[tuple[str, ...], str]] = {
     "apps.openshift.io/DeploymentConfig": (_TEMPLATE, "io.k8s.api.core.v1.PodTemplateSpec"),
     ROLLOUT: (_TEMPLATE, "io.k8s.api.core.v1.PodTemplateSpec"),
+    "argoproj.io/Experiment": (_EXPERIMENT_TEMPLATE, "io.k8s.api.core.v1.PodTemplateSpec"),
     CSV: (_CSV_DEPLOYMENT, "io.k8s.api.apps.v1.DeploymentSpec"),
 }
 

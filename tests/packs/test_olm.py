@@ -270,6 +270,11 @@ def test_one_manual_subscription_holds_back_the_others(project):
     assert "wait for approval" in finding["message"]
 
 
+def test_a_placeholder_namespace_needs_no_group(project):
+    objects = changed(BUNDLE + INSTALLATION, {"annotations": REMOVE, "subscription": REMOVE})
+    assert project.write({"all.yaml": stream(objects)}).findings("--select", "olm") == []
+
+
 def test_the_cluster_state_proves_a_second_group(project):
     objects = changed(INSTALLATION, {})
     state = changed(INSTALLATION, {"group.metadata.name": "other"})

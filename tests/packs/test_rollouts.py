@@ -270,6 +270,13 @@ def test_the_pod_template_gets_the_built_in_checks(project, changes, rule):
     assert finding["rule"].startswith(rule)
 
 
+def test_an_experiments_pods_get_them_too(project):
+    template = changed(RELEASE, {f"{CONTAINER}.args": ["--port 80"]})["rollout"]["spec"]["template"]
+    experiment = an("argoproj.io/v1alpha1", "Experiment", "web", templates=[{"template": template}])
+    (finding,) = project.write({"web.yaml": stream({"web": experiment})}).findings()
+    assert finding["field"] == "spec.templates[0].template.spec.containers[0].args[0]"
+
+
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(garbled(RELEASE))
 def test_no_value_crashes_a_rule(project, objects):

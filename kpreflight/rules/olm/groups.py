@@ -49,7 +49,8 @@ def _groups_beside(resource: Resource, scope: Scope) -> list[Resource]:
 def _is_installed(operator: Resource, scope: Scope) -> bool:
     """A bundle's ClusterServiceVersion is in no namespace yet."""
     is_bundled = scope.unit.kind == "olm" and not scope.of_kind(OPERATOR_GROUP, _NAMESPACE)
-    return operator.gk != CSV or not (is_bundled or is_stub(operator.root))
+    is_scaffolded = operator.namespace == "placeholder" or is_stub(operator.root)
+    return operator.gk != CSV or not (is_bundled or is_scaffolded)
 
 
 @cross_rule("olm/operator-group", ERROR, OPERATOR_GROUP)
