@@ -13,7 +13,8 @@ from kpreflight.kube.pods import containers, pod_templates
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import World
 from kpreflight.rules.selection import Selection
-from kpreflight.schema.cel.programs import EvaluationError, Program, UnsupportedError
+from kpreflight.schema.cel.environment import UnsupportedError
+from kpreflight.schema.cel.programs import EvaluationError, Program
 from kpreflight.schema.custom.definition import dig, without_nulls
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -6,12 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kpreflight.engine.objects import ObjectChecker
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom.definition import check_against_crd
 from kpreflight.schema.custom.spec import KEYWORDS
+from kpreflight.settings import Settings
+from support.cel_cases import SCHEMA, random_data, random_expression
 from support.crds import PRESERVE, VALIDATIONS, crd, struct, widget
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+CHECKER = ObjectChecker(Settings("", 34, select=("schema", "api")))
 SIZED = struct(size=WHOLE | {"maximum": 3})
 
 
@@ -122,6 +127,25 @@ def test_no_schema_and_no_value_crashes(kind, schema, value):
     schema = {"type": kind, **schema} if type(schema) is dict else schema
     findings = check_against_crd(widget(value), Resource(crd(schema)), 34)
     assert all(finding.rule.startswith("schema/") for finding in findings)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["object", "array", "string"]), JSON)
+def test_no_crd_crashes_its_own_rules(kind, schema):
+    items = {"type": kind, **schema} if type(schema) is dict else schema
+    outcomes = CHECKER.check(Resource(crd({"type": "array", "items": items})), False)
+    assert "input/internal-error" not in [getattr(each, "rule", None) for each in outcomes]
+
+
+@settings(max_examples=300)
+@given(st.randoms(use_true_random=False))
+def test_no_expression_crashes(rng):
+    tokens = re.findall(r"\w+|'[^']*'|\S", random_expression(rng, noise=0.1))
+    tokens[rng.randrange(len(tokens))] = rng.choice(["", "", ".?", "{}", "()", "\ud800", *tokens])
+    definition = ruled(SCHEMA, " ".join(tokens).replace("& &", "&&").replace("= =", "=="))
+    outcomes = CHECKER.check(Resource(definition), False)
+    assert "input/internal-error" not in [getattr(each, "rule", None) for each in outcomes]
+    check_against_crd(widget(random_data(rng)), Resource(definition), 34)
 
 
 def test_variables_are_unknown_and_the_rest_is_judged(check, project):

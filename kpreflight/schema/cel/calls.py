@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kpreflight.schema.cel.environment import CompileError, environment
+from kpreflight.schema.cel.environment import CompileError, UnsupportedError, environment
 from kpreflight.schema.cel.functions import FUNCTIONS
 from kpreflight.schema.cel.types import BOOL, STRING, UNKNOWN, Type
 
@@ -34,6 +34,7 @@ _AUTHORIZER = {
     "reason": STRING,
     "error": STRING,
 }
+_ONLY_IN_CEL_GO = ("optional.unwrap", "unwrapOpt")
 # The first Kubernetes minor version that takes these in a new expression.
 _SINCE = {
     29: "quantity isQuantity optional _?._ _[?_] orValue hasValue",
@@ -53,6 +54,8 @@ def _sample(type: Type) -> str:
 
 
 def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
+    if name in _ONLY_IN_CEL_GO:
+        raise UnsupportedError
     if is_method and name in _AUTHORIZER and arguments[0].kind == "unknown":
         return _AUTHORIZER[name]
     symbol = name.strip("_")

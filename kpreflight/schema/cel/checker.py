@@ -41,13 +41,12 @@ class Checker:
 
     def __init__(self, text: str, variables: Scope, minor: int | None = None) -> None:
         self._minor = minor
-        self.tree = tree_of(text)
         self.patches = Patches(text)
         self.cost = 0
         self.since = 0  # The first minor version of Kubernetes that has all it uses.
         self.variables_read: set[str] = set()
         self.reads_dyn = False
-        self.result = self._type(self.tree, variables)
+        self.result = self._type(tree_of(text), variables)
 
     def _type(self, expr: Expr, scope: Scope) -> Type:
         match expr.form:
@@ -131,7 +130,7 @@ class Checker:
             for part in parts
         ]
         if name in ("_&&_", "_||_"):
-            return result_of(name, types, False)
+            return BOOL if types == [BOOL, BOOL] else result_of(name, types, False)
         require_valid_literal(name, parts)
         result = self._generic(name, types, parts) or result_of(
             self.patches.function(expr, name, types), types, is_method

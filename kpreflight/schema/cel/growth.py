@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 
-from kpreflight.schema.cel.syntax import Expr
+from kpreflight.schema.cel.syntax import Expr, tree_of
 
-LARGEST = 10**8
+_LARGEST = 10**8
 _MULTIPLYING = ("replace", "join")
 _SHRINKING = ("_==_", "_!=_", "_&&_", "_||_", "!_", "size", "matches", "@in")
 _LONGEST_RANGE = 10**6
@@ -16,11 +17,12 @@ class _TooLargeError(Exception):
     pass
 
 
-def may_grow(tree: Expr) -> bool:
+@lru_cache(maxsize=4096)
+def may_grow(text: str) -> bool:
     """Whether a value can outgrow the data by more than the length of the expression."""
     return any(
         expr.name in (*_MULTIPLYING, "range") or (expr.form == "loop" and _builds(expr))
-        for expr in tree.walk()
+        for expr in tree_of(text).walk()
     )
 
 
@@ -28,7 +30,8 @@ def _builds(loop: Expr) -> bool:
     return loop.parts[1].form != "literal"
 
 
-def stays_small(tree: Expr, data_size: int) -> bool:
+@lru_cache(maxsize=4096)
+def stays_small(text: str, data_size: int) -> bool:
     def size(expr: Expr, scope: Mapping[str, int]) -> int:
         if expr.form == "name":
             return scope.get(expr.name, data_size)
@@ -43,12 +46,12 @@ def stays_small(tree: Expr, data_size: int) -> bool:
             found = (sizes[0] + 1) * (max(sizes[2:3] or sizes[1:]) + 1)
         elif expr.name == "range" and expr.form == "method":
             found = _LONGEST_RANGE
-        if found > LARGEST:
+        if found > _LARGEST:
             raise _TooLargeError
         return 1 if expr.name in _SHRINKING and expr.form != "select" else found
 
     try:
-        size(tree, {})
+        size(tree_of(text), {})
     except _TooLargeError:
         return False
     return True

@@ -13,13 +13,11 @@ from kpreflight.schema.cel.checker import Checker, Scope
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError, parse
 from kpreflight.schema.cel.growth import may_grow, stays_small
 
-__all__ = ["EvaluationError", "Program", "UnsupportedError"]
-
 # Errors that the server's CEL raises as well, in our words: cel-cpp's may quote the data.
 _SHARED_ERRORS = {
     "Key not found": "a field or key that it reads is absent",
     "Index error": "an index is out of range",
-    "OUT_OF_RANGE|[Cc]onver": "a value cannot be converted",
+    "OUT_OF_RANGE|[Cc]onver": "a value is malformed or out of range",
     "by zero": "it divides by zero",
     "dereference": "an optional value is absent",
     "substring|charAt|index out of": "a position is outside its string",
@@ -45,13 +43,16 @@ class Program:
         except (CompileError, UnsupportedError):
             return
         self._reads_dyn = checked.reads_dyn
-        self._growing = checked.tree if may_grow(checked.tree) else None
+        self._may_grow = may_grow(text)
 
     def evaluate(self, data: dict[str, Any]) -> Any:
         """Raises `EvaluationError` or `UnsupportedError`."""
         if self._expression is None:
             raise UnsupportedError
-        if self._growing and not stays_small(self._growing, len(marshal.dumps(data))):
+        # A size that is rounded up lets most calls share one answer.
+        if self._may_grow and not stays_small(
+            self.text, 2 ** len(marshal.dumps(data)).bit_length()
+        ):
             raise UnsupportedError
         try:
             result = self._expression.eval(data=data)

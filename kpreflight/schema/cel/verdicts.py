@@ -19,7 +19,9 @@ def compile_field(node: Node, variables: Scope, *results: str) -> Checker | Outc
         return Finding(node, f"`{node.key}` does not compile: {error}", rule=RULE)
     except UnsupportedError:
         return NotChecked(
-            "with a CEL expression too deep to compile", repr(node.resource), about=node.resource
+            "with a CEL expression that could not be compiled here",
+            repr(node.resource),
+            about=node.resource,
         )
     if checked.since > minor:
         message = f"`{node.key}` uses CEL that Kubernetes takes only from 1.{checked.since} on"

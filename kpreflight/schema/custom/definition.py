@@ -125,11 +125,15 @@ def _discard_status(walk: Walk, stored: dict[str, Any]) -> None:
     """The server decodes a status, refusing unknown fields, and drops it before validating."""
     del stored["status"]
     walk.sites = [site for site in walk.sites if site[2][0] != "status"]
-    walk.findings = [
-        finding
-        for finding in walk.findings
-        if path_of(finding)[0] != "status" or finding.rule == "schema/unknown-field"
-    ]
+    walk.findings = [f for f in walk.findings if path_of(f)[0] != "status" or _is_undecodable(f)]
+
+
+def _is_undecodable(finding: Finding) -> bool:
+    if finding.rule != "schema/type":
+        return finding.rule == "schema/unknown-field"
+    assert isinstance(finding.where, Field)
+    value = finding.where.resource.at(*finding.where.path).raw
+    return type(value) is dict and bool(value)  # Its keys are unknown fields.
 
 
 def concluded(walk: Walk) -> list[Outcome]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from kpreflight.findings import Field, Finding, NotChecked, Outcome
 from kpreflight.kube.resource import Resource
-from kpreflight.schema.cel.programs import EvaluationError, Program, UnsupportedError
+from kpreflight.schema.cel.environment import UnsupportedError
+from kpreflight.schema.cel.programs import EvaluationError, Program
 from kpreflight.schema.cel.schema_types import variables_of, view
 from kpreflight.schema.custom.explain import refusal, subject
 from kpreflight.schema.custom.spec import Schema, Spec
@@ -19,11 +20,20 @@ RULE = "schema/cel"
 
 
 def _program(spec: Spec, rule: Schema, key: str) -> Program:
-    memo_key = id(rule), key
-    if memo_key not in spec.memo:
-        spec.memo[memo_key] = Program(str(rule.get(key)), variables_of(spec, rule) or {})
-    program: Program = spec.memo[memo_key]
-    return program
+    return Program(str(rule.get(key)), variables_of(spec, rule) or {})
+
+
+def _rules_for_creation(spec: Spec) -> list[tuple[Schema, Program]]:
+    """A rule about a change does not run when the object is created."""
+    if Program not in spec.memo:
+        compiled = [(rule, _program(spec, rule, "rule")) for rule in spec.rules]
+        spec.memo[Program] = [
+            (rule, program)
+            for rule, program in compiled
+            if "oldSelf" not in program.variables_read or rule.get("optionalOldSelf")
+        ]
+    rules: list[tuple[Schema, Program]] = spec.memo[Program]
+    return rules
 
 
 def run_validations(resource: Resource, sites: list[Site]) -> Iterator[Outcome]:
@@ -31,11 +41,7 @@ def run_validations(resource: Resource, sites: list[Site]) -> Iterator[Outcome]:
     has_gap = False
     for spec, value, path in sites:
         data = {"self": view(spec, value, views)}
-        for rule in spec.rules:
-            program = _program(spec, rule, "rule")
-            # A rule about a change does not run when the object is created.
-            if "oldSelf" in program.variables_read and not rule.get("optionalOldSelf"):
-                continue
+        for rule, program in _rules_for_creation(spec):
             try:
                 if program.evaluate(data) is False:
                     yield _broken(Field(resource, path), spec, rule, data)
