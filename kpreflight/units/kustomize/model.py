@@ -49,6 +49,7 @@ class Kustomization:
         self.data: dict[str, Any] = mapping_at(data)
         self.home = entry  # Its file, or the deployer that stands in for one.
         self.added: dict[FieldPath, Entry] = {}
+        self._targets: dict[Link, Kustomization | str] = {}
 
     @classmethod
     def at(cls, workspace: Workspace, folder: str) -> Kustomization | None:
@@ -128,10 +129,12 @@ class Kustomization:
 
     def local(self, link: Link) -> Kustomization | str:
         """The kustomization in a folder, or else the path, whether or not it exists."""
-        path = joined(self.folder, link.target)
-        if link.may_be_folder and self.workspace.read(path) is None:
-            return Kustomization.at(self.workspace, self.workspace.real(path)) or path
-        return path
+        if link not in self._targets:
+            workspace, path = self.workspace, joined(self.folder, link.target)
+            is_folder = link.may_be_folder and workspace.read(path) is None
+            child = self.at(workspace, workspace.real(path)) if is_folder else None
+            self._targets[link] = child or path
+        return self._targets[link]
 
     @cached_property
     def children(self) -> list[Kustomization]:

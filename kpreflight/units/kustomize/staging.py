@@ -6,10 +6,10 @@ only local copies: whatever is remote, or would run a program, is replaced or le
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 from kpreflight.findings import Finding, NotChecked, Outcome
@@ -18,27 +18,23 @@ from kpreflight.source.files import display_path
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.walk import is_git_ignored
 from kpreflight.units.data import as_json, dig, list_at, mapping_at, text_at
+from kpreflight.units.kustomize.addresses import fetched
 from kpreflight.units.kustomize.charts import chart_sources
 from kpreflight.units.kustomize.model import (
     GENERATORS,
     MEMBERS,
-    PLUGINS,
     Kustomization,
     Link,
     is_inline,
     plugin_files,
 )
-from kpreflight.units.layout import joined
+from kpreflight.units.layout import is_within, joined
 from kpreflight.units.remotes import UnavailableError
 from kpreflight.units.sources import build_failure, syntax_faults
 from kpreflight.units.stream import Stream
 from kpreflight.wording import quoted
 
 _HELM_FIELDS = ("helmcharts", "helmglobals", "helmchartinflationgenerator")
-_GIT_ADDRESS = (
-    r"(?P<url>.+?(?:\.git(?=/|$)|/_git/[^/]+|(?<!:)(?=//))|(?:\w+://[^/]+/|[^/]+[:/])[^/]+/[^/]+)"
-    r"(?P<folder>.*)"
-)
 
 
 class Staged:
@@ -47,7 +43,9 @@ class Staged:
     def __init__(self, source: Kustomization, above: tuple[str, ...] = ()) -> None:
         self.source, self._workspace = source, source.workspace
         self._above = (*above, source.folder)
-        self._data = deepcopy(source.data)
+        self._data: dict[str, Any] = json.loads(
+            as_json(source.data)
+        )  # A copy in which aliases share nothing.
         self._dropped: set[FieldPath] = set()
         self.files: dict[str, bytes] = {}
         self.members: dict[FieldPath, Staged | str] = {}
@@ -93,7 +91,7 @@ class Staged:
 
     def _stage(self, link: Link) -> None:
         try:
-            target = self._fetched(link) if link.is_remote else self.source.local(link)
+            target = fetched(self._workspace, link) if link.is_remote else self.source.local(link)
         except UnavailableError as error:
             return self._leave_out(link.path, error.note)
         path = target.folder if isinstance(target, Kustomization) else target
@@ -107,8 +105,12 @@ class Staged:
             self._lacks(link, path)
         *parents, last = link.path
         holder = dig(self._data, *parents)
-        relative = os.path.join(os.curdir, os.path.relpath(path, self.source.folder))
-        holder[last] = holder[last].removesuffix(link.target) + relative
+        folder = self.source.folder
+        relative = (
+            path[len(folder) + 1 :] if is_within(path, folder) else os.path.relpath(path, folder)
+        )
+        # `./` keeps any name from being taken for an address.
+        holder[last] = f"{holder[last].removesuffix(link.target)}./{relative}"
         return None
 
     def _stage_folder(self, link: Link, child: Kustomization) -> None:
@@ -131,31 +133,6 @@ class Staged:
             self._leave_out(link.path, NotChecked("named by a variable", link.target, "file"))
         else:
             self._fail(link, "does not exist", f"kustomize looks for {display_path(path)}")
-
-    def _fetched(self, link: Link) -> Kustomization | str:
-        remotes, address = self._workspace.remotes, link.target.removeprefix("git::")
-        base, _, query = address.partition("?")
-        is_file = re.match(r"(?i)https?://", base) and re.search(
-            r"\.(ya?ml|json)$|/download/", base
-        )
-        if link.field in PLUGINS:
-            raise UnavailableError(address, "remote plugin settings are not used")
-        if is_file or not link.may_be_folder:
-            return remotes.file(address)
-        base = re.sub(r"(?i)^github\.com[/:]", "https://github.com/", base)
-        parts = re.match(_GIT_ADDRESS, base)
-        if parts is None:
-            return remotes.file(address)
-        revision = re.search(r"(?:^|&)(?:ref|version)=([^&]*)", query)
-        try:
-            copy = remotes.repository(parts["url"], revision[1] if revision else "")
-        except UnavailableError as error:
-            raise UnavailableError(address, error.failure) from None
-        folder = joined(copy, parts["folder"].strip("/"))
-        found = self._workspace.may_read(folder, copy) and Kustomization.at(self._workspace, folder)
-        if not found:
-            raise UnavailableError(address, "it has no kustomization file")
-        return found
 
     def _stage_plugins(self) -> None:
         for path, configurations in self.source.plugins():
