@@ -24,24 +24,27 @@ _QUOTE = r"""\\?["']?"""
 _IN_QUOTES = r"""\\"[^"\n]*(?=\\")|"(?:[^"\\\n]|\\.)*|'(?:[^'\n]|'')*"""
 _WORD = rf"""(?P<value>{_IN_QUOTES}|[^\s"'`]+)"""
 _BLOCK = r"[|>][-+\d]*[^\n]*\n(?P<indent> +)[^\n]*(?:\n(?P=indent)[^\n]*|\n\r?(?=\n))*"
-_SCALAR = rf"(?P<value>{_BLOCK}|{_IN_QUOTES}|[^\s{{\[#](?:(?!, *\S+: | #|[}}\]]+,?\s)[^\r\n])*)"
+_PLAIN = r"[^\s{\[#](?:(?!, {0,9}\S{1,80}: | #|[}\]]{1,9},?\s)[^\r\n])*+"
+_SCALAR = rf"(?P<value>{_BLOCK}|{_IN_QUOTES}|{_PLAIN})"
 _NEXT_ENTRY = r"(?:[ \t]*,\s*|[ \t]*(?:#[^\n]*)?\r?\n(?:\s*#[^\n]*\n)*\s*)"
 _ENV_NAME = rf"name{_QUOTE}: *{_QUOTE}{_NAME}{_QUOTE}"
-_ENV_VALUE = rf"value{_QUOTE}:[ \t]*(?:\r?\n\s+(?!\S+:\s|- ))?{_SCALAR}"
+_ENV_VALUE = rf"value{_QUOTE}:[ \t]*(?:\r?\n\s+(?!\S+:\s|- ))?"
 _FLAG = r"(?<![\w-])--?(?P<name>\w[\w.-]{2,80})"
 
-# The forms that prose never has by chance, so that messages can be searched for them too.
+# Each form is what leads up to a value, and the value. Prose never has these two by chance, so
+# messages can be searched for them too.
 _IN_ANY_TEXT = (
-    rf"{_NAME}={_WORD}",
-    rf"""(?P<name>[Aa]uthorization): *(?:Bearer|Basic|[Tt]oken) +{_WORD}""",
+    (rf"{_NAME}=", _WORD),
+    (r"(?P<name>[Aa]uthorization): *(?:Bearer|Basic|[Tt]oken) +", _WORD),
 )
+_AS_KEY = rf"""{_NAME}(?:\\?["']:[ \t]*|:[ \t]+)"""
 _IN_MANIFESTS = (
-    rf"{_FLAG}{_QUOTE}{_NEXT_ENTRY}- +(?!{_QUOTE}-){_SCALAR}",
-    rf"{_FLAG}{_QUOTE}(?:,\s*| +|\s*\\\s+)(?!{_QUOTE}-){_WORD}",
-    rf"{_ENV_NAME}{_NEXT_ENTRY}{_QUOTE}{_ENV_VALUE}",
-    rf"{_ENV_VALUE}{_QUOTE}{_NEXT_ENTRY}{_QUOTE}{_ENV_NAME}",
+    *_IN_ANY_TEXT,
+    (rf"{_FLAG}{_QUOTE}{_NEXT_ENTRY}- +(?!{_QUOTE}-)", _SCALAR),
+    (rf"{_FLAG}{_QUOTE}(?:,\s*| +|\s*\\\s+)(?!{_QUOTE}-)", _WORD),
+    (rf"{_ENV_NAME}{_NEXT_ENTRY}{_QUOTE}{_ENV_VALUE}", _SCALAR),
+    (_AS_KEY, _SCALAR),
 )
-_AS_KEY = rf"""{_NAME}(?:\\?["']:[ \t]*|:[ \t]+){_SCALAR}"""
 # As a key, `secret` alone and its like refer to a Secret.
 _REFERENCE_KEY = r"(?i)(?<!client)(?<!jwt)(?<!app)(?<!cookie)(?<![_-])secret$|^secretKey$"
 _USER_INFO = (
@@ -70,8 +73,10 @@ def credential_spans(text: str, *, is_prose: bool = False) -> Iterator[tuple[int
         return
     if not any(map(names_credential, set(re.findall(r"[\w.-]+", text)))):
         return
-    for pattern in _IN_ANY_TEXT if is_prose else (*_IN_ANY_TEXT, *_IN_MANIFESTS, _AS_KEY):
-        yield from _named_values(pattern, text)
+    for lead, value in _IN_ANY_TEXT if is_prose else _IN_MANIFESTS:
+        yield from _after_names(lead, value, text)
+    if not is_prose and "value" in text:
+        yield from _before_names(text)
 
 
 def masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -87,15 +92,26 @@ def redact(prose: str) -> str:
     return masked(prose, credential_spans(prose, is_prose=True))
 
 
-def _named_values(pattern: str, text: str) -> Iterator[tuple[int, int]]:
-    search, position = re.compile(pattern).search, 0
-    while match := search(text, position):
-        name = match["name"]
-        if not names_credential(name) or (pattern is _AS_KEY and re.search(_REFERENCE_KEY, name)):
-            # Its value may hold another name, as in `--set=password=x`.
-            position = match.start("value")
-            continue
-        start, position = match.span("value")
-        start += len(match["value"]) - len(match["value"].removeprefix("\\").lstrip("\"'"))
-        if start < position and not re.fullmatch(_NO_VALUE, text[start:position].rstrip(",]}")):
-            yield start, position
+def _after_names(lead: str, value: str, text: str) -> Iterator[tuple[int, int]]:
+    position = 0
+    while match := re.compile(lead).search(text, position):
+        name, position = match["name"], match.end()
+        is_reference = lead is _AS_KEY and re.search(_REFERENCE_KEY, name)
+        is_named = names_credential(name) and not is_reference
+        if is_named and (found := re.compile(value).match(text, position)):
+            position = found.end()
+            yield from _content(found)
+
+
+def _before_names(text: str) -> Iterator[tuple[int, int]]:
+    """A variable whose `value` is written above its `name`."""
+    for found in re.finditer(_ENV_VALUE + _SCALAR, text):
+        name = re.compile(f"{_QUOTE}{_NEXT_ENTRY}{_QUOTE}{_ENV_NAME}").match(text, found.end())
+        if name and names_credential(name["name"]):
+            yield from _content(found)
+
+
+def _content(found: re.Match[str]) -> Iterator[tuple[int, int]]:
+    content = found["value"].removeprefix("\\").lstrip("\"'")
+    if content and not re.fullmatch(_NO_VALUE, content.rstrip(",]}")):
+        yield found.end("value") - len(content), found.end("value")
