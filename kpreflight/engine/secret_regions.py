@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from kpreflight.engine.reading import pieces
 from kpreflight.source.documents import Document
 from kpreflight.source.texts import Text
 
@@ -25,11 +26,12 @@ _CUT_OFF_PARTS = 3
 
 
 class SecretRegions:
-    """Each document is looked at once, and only when a line of it is to be shown."""
+    """Each document, or item of a large List, is looked at once, and only on demand."""
 
     def __init__(self, text: Text) -> None:
         self._text = text
-        self._starts = [document.start for document in text.documents]
+        self._documents = pieces(text.content)
+        self._starts = [document.start for document in self._documents]
         self._ranges: dict[int, list[Range]] = {}
 
     def touch(self, start: int, end: int) -> bool:
@@ -43,7 +45,7 @@ class SecretRegions:
 
     def _of(self, index: int) -> list[Range]:
         if index not in self._ranges:
-            cut = self._text.documents[index]
+            cut = self._documents[index]
             document = self._text.document(cut.start, cut.end)
             ranges = [(0, len(cut.text))] if self._is_cut_off(index) else _ranges_in(document)
             self._ranges[index] = [(cut.start + start, cut.start + end) for start, end in ranges]
@@ -51,7 +53,7 @@ class SecretRegions:
 
     def _is_cut_off(self, index: int) -> bool:
         """A stray `---`, or an unindented `-----BEGIN`, leaves values without their kind."""
-        nearest_first = self._text.documents[max(index - _CUT_OFF_PARTS, 0) : index + 1][::-1]
+        nearest_first = self._documents[max(index - _CUT_OFF_PARTS, 0) : index + 1][::-1]
         for distance, document in enumerate(nearest_first):
             if "kind" in document.text:
                 return distance > 0 and bool(_markers(document.text))

@@ -4,8 +4,12 @@ import json
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import kpreflight
 from kpreflight.kube.credentials import credential_spans, masked, names_credential
+from kpreflight.report.formats import render
 from support.gate import ENCODED, GREEDY, UNQUOTED, assert_nothing_leaks
 from support.project import workload
 
@@ -72,6 +76,7 @@ CONTAINERS = {
     "image": "image: app:hunter2@registry.example.com/web:1\nargs: [1]\n",
     "moved block": "resources:\n  env:\n    - name: PASSWORD\n      value: hunter2\n",
 }
+SOUND = ["number", "not base64", "set twice", "kind last", "flow", "list, indented", "typed list"]
 CASES = SECRETS | {name: workload(fragment) for name, fragment in CONTAINERS.items()}
 
 
@@ -142,7 +147,20 @@ def test_cost_is_linear_in_a_list(project, indent):
         ]
         project.write({"a.json": json.dumps({**LIST, "items": items}, indent=indent)})
         start = time.process_time()
-        assert len(project.findings("--jobs", "1")) == 2 * pairs
+        shown = project.run("check", "--jobs", "1").out
+        assert (shown.count("error["), "hunter2" in shown) == (2 * pairs, False)
+        assert indent is None or shown.count('"port": 8080') == pairs
         return time.process_time() - start
 
     assert seconds(1600) < 8 * seconds(400)
+
+
+@given(st.data())
+@settings(max_examples=300)
+def test_one_slip_of_the_hand_reveals_no_secret(data):
+    text = SECRETS[data.draw(st.sampled_from(SOUND))]
+    at = data.draw(st.integers(0, len(text)))
+    slip = data.draw(st.sampled_from(["", *" \t\n:-\"'{}[],#|&*", "\n---\n"]))
+    report = kpreflight.check(text=text[:at] + slip + text[at + (not slip) :], isolated=True)
+    for name in ("text", "json"):
+        assert "hunter2" not in render(name, report)
