@@ -16,18 +16,17 @@ from kpreflight.errors import UsageError
 from kpreflight.findings import Finding
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import World
+from kpreflight.lsp.relevance import is_below_a_build
 from kpreflight.lsp.remembering import RememberingLoader
 from kpreflight.rules.selection import UNUSED_SUPPRESSION
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
-from kpreflight.source.walk import SUFFIXES, Globs, ancestors
+from kpreflight.source.walk import SUFFIXES, Globs
 from kpreflight.units.assemble import Assembly
-from kpreflight.units.layout import CHART, KUSTOMIZATIONS
 from kpreflight.units.stream import Loaded, Stream
 
 _LONGEST_TEXT = 500_000  # A longer one would hold up the event loop, so it waits for the analyst.
-_UNIT_MARKERS = (CHART, *KUSTOMIZATIONS)
 # No patch or overlay can make these untrue of the text that they are found in.
 _TRUE_OF_A_PART = ("yaml/", "schema/unknown-field", "schema/type")
 
@@ -50,11 +49,10 @@ class Context(NamedTuple):
 
 def guess_context(path: str, text: str, settings: Settings) -> Context:
     """For a file that no analysis has seen yet. In doubt, its findings wait for one."""
-    folders = list(ancestors(os.path.dirname(path)))
     is_plain = (
         path.endswith(SUFFIXES)
         and not any(sign in text for sign in ("${", "{{"))
-        and not any(os.path.isfile(os.path.join(up, m)) for up in folders for m in _UNIT_MARKERS)
+        and not is_below_a_build(path)
         and not (settings.exclude and path in Globs(settings.root, settings.exclude))
     )
     return Context(settings, Role.PLAIN if is_plain else Role.UNKNOWN)

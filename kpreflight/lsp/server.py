@@ -11,11 +11,10 @@ from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.connection import Connection
 from kpreflight.lsp.diagnostics import SOURCE
 from kpreflight.lsp.positions import path_of
+from kpreflight.lsp.relevance import matters_on_disk
 from kpreflight.lsp.remote import Remote
 
-# Renderers read files of any name. An analysis that finds nothing changed is cheap.
-_WATCHED = "**/*"
-_WATCH_PAUSE = 0.1  # A branch switch arrives in several batches.
+_WATCHED = "**/*"  # Renderers read files of any name.
 
 
 def create_server(remote: Remote) -> Connection:
@@ -62,8 +61,9 @@ def _folders_changed(ls: Connection, params: object) -> None:
 
 
 def _disk_changed(ls: Connection, params: types.DidChangeWatchedFilesParams) -> None:
-    if any("/.git/" not in change.uri for change in params.changes):
-        ls.session.refresh(_WATCH_PAUSE)
+    deleted = types.FileChangeType.Deleted
+    if any(matters_on_disk(path_of(each.uri), each.type == deleted) for each in params.changes):
+        ls.session.refresh()
 
 
 def _opened(ls: Connection, params: types.DidOpenTextDocumentParams) -> None:

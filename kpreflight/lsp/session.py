@@ -17,6 +17,7 @@ from kpreflight.lsp.analyst import NOT_CHECKED, Analyst
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.own_findings import guess_context
 from kpreflight.lsp.projects import project_of, settings_of
+from kpreflight.lsp.relevance import is_worth_analysing
 from kpreflight.lsp.remote import Remote
 from kpreflight.source.files import Files
 from kpreflight.source.texts import Excerpt, Text, Texts
@@ -41,7 +42,8 @@ class Session:
         self.buffers: dict[str, Buffer] = {}  # By URI, the last edited last.
         self._folders: list[str] = []
         self._analysing: asyncio.Task[None] | None = None
-        self._is_stale = False
+        self._changes = self._analysed_changes = 0
+        self._round_ended = asyncio.Event()
         self._pause = _SHORTEST_PAUSE
         self._not_before = 0.0
 
@@ -65,41 +67,56 @@ class Session:
         buffer = self.buffers[uri] = self.buffers.pop(uri)
         buffer.edit(content, version)
         self._display.show_edited(buffer)
-        self.refresh(self._pause)
+        self._not_before = time.monotonic() + self._pause
+        self.refresh()
 
     def close(self, uri: str) -> None:
         del self.buffers[uri]
         self.refresh()
 
-    def refresh(self, pause: float = 0) -> None:
+    def refresh(self) -> None:
         """Something has changed, so another analysis is due."""
-        self._is_stale, self._not_before = True, time.monotonic() + pause
+        self._changes += 1
         if self._analysing is None or self._analysing.done():
-            self._analysing = asyncio.create_task(self._analyse_until_settled())
+            self._analysing = asyncio.create_task(self._catch_up())
 
     async def settled(self) -> None:
-        """Wait until the verdicts are those of the newest texts."""
-        while self._analysing and not self._analysing.done():
-            await asyncio.shield(self._analysing)
+        """Wait until the verdicts take in every change so far."""
+        wanted = self._changes
+        while self._analysed_changes < wanted:
+            await self._round_ended.wait()
 
     async def ask(
         self, method: Callable[Concatenate[Analyst, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         return await asyncio.wrap_future(self._remote.call(method, *args, **kwargs))
 
-    async def _analyse_until_settled(self) -> None:
-        while self._is_stale:
+    async def _catch_up(self) -> None:
+        while self._analysed_changes < self._changes:
             while (wait := self._not_before - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
-            self._is_stale, started = False, time.monotonic()
-            projects: dict[str, list[Buffer]] = {}
-            for buffer in reversed(self.buffers.values()):
-                buffer.project = project_of(buffer.path, self._folders)
-                projects.setdefault(buffer.project, []).append(buffer)
-            self._remote.call(Analyst.keep_only, list(projects))
-            for project, buffers in projects.items():
-                await self._analyse(project, [b for b in buffers if self._is_open(b)])
+            changes, started = self._changes, time.monotonic()
+            try:
+                await self._analyse_all()
+            finally:
+                self._analysed_changes = changes
+                self._round_ended.set()
+                self._round_ended.clear()
             self._pause = min(max(time.monotonic() - started, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+
+    async def _analyse_all(self) -> None:
+        projects: dict[str, list[Buffer]] = {}
+        for buffer in reversed(self.buffers.values()):
+            buffer.project = project_of(buffer.path, self._folders)
+            if is_worth_analysing(buffer.text):
+                projects.setdefault(buffer.project, []).append(buffer)
+            else:
+                buffer.settle(buffer.text, [])
+                self._display.show_analysed(buffer)
+        self._remote.call(Analyst.keep_only, list(projects))
+        for project, buffers in projects.items():
+            if still_open := list(filter(self._is_open, buffers)):
+                await self._analyse(project, still_open)
 
     async def _analyse(self, project: str, buffers: list[Buffer]) -> None:
         texts = [buffer.text for buffer in buffers]
