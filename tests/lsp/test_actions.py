@@ -1,8 +1,13 @@
+from support.editor import in_shared_loop
 from support.project import workload
 from support.shop import INGRESS, TOO_MUCH
 
+pytestmark = in_shared_loop
+
 FIX_ALL = "Apply all safe kpreflight fixes"
-UNQUOTED = workload("env:\n  - {name: 😀A, value: 8080}\n  - {name: B, value: on}\n")
+UNQUOTED = workload(
+    "env: [{name: E, value: 😀}, {name: A, value: 8080},\n  {name: B, value: on}]\n"
+)
 
 
 def take(editor, name, action):
@@ -13,7 +18,7 @@ async def test_a_fix_is_offered_straight_after_an_edit(editor):
     editor.type("web.yaml", workload("").replace("\n", "\r\n"))
     await editor.settled("web.yaml")
     editor.type("web.yaml", UNQUOTED.replace("\n", "\r\n"))
-    fix, suppress, fix_all = (await editor.actions("web.yaml", 15)).values()
+    fix, suppress, fix_all = (await editor.actions("web.yaml", 14)).values()
     assert fix.is_preferred
     assert [d.code for d in fix.diagnostics] == ["schema/type"]
     assert (suppress.title, fix_all.title) == ("Suppress schema/type here", FIX_ALL)

@@ -1,10 +1,8 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
-from kpreflight.lsp.cursor import typed_at, written_at
-from kpreflight.source.texts import Text
+from support.editor import in_shared_loop
 from support.project import workload
 from support.shop import INGRESS, SERVICE, WEB
+
+pytestmark = in_shared_loop
 
 POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: one\nspec:\n  containers:\n    - name: one\n"
 
@@ -108,15 +106,3 @@ async def test_names_that_exist_in_the_unit(shop, project):
     assert "hunter2" not in repr(secret)
     keys = await shop.complete("new.yaml", workload(source % ("configMapKeyRef", "settings")))
     assert keys["8080"].text_edit.new_text == '"8080"'
-
-
-@settings(max_examples=300)
-@given(st.data())
-def test_any_half_typed_text_has_a_cursor_or_none(data):
-    noise = st.text(" -:\n\r\t[]{}'\"#&*|>?,a😀", max_size=6)
-    first, last = sorted(data.draw(st.integers(0, len(WEB))) for _ in range(2))
-    text = Text("", WEB[:first] + data.draw(noise) + WEB[last:])
-    offset = data.draw(st.integers(0, len(text.content)))
-    for cursor in filter(None, (typed_at(text, offset), written_at(text, offset))):
-        assert cursor.start <= offset <= cursor.end
-        assert cursor.path

@@ -4,9 +4,11 @@ from urllib.request import url2pathname
 import pytest
 from lsprotocol import types
 
-from support.editor import running_editor
+from support.editor import in_shared_loop, running_editor
 from support.project import workload
 from support.shop import INGRESS, SERVICE, SHOP, TOO_MUCH
+
+pytestmark = in_shared_loop
 
 
 async def test_a_diagnostic_appears_and_clears_as_the_user_types(editor):
@@ -50,8 +52,9 @@ async def test_a_finding_across_objects_moves_with_its_line_and_never_flickers(s
 async def test_every_version_is_shown_its_own_findings_only(editor):
     texts = {editor.type("web.yaml", TOO_MUCH.replace("2Gi", f"{n}Gi")): n for n in range(30)}
     await editor.settled("web.yaml")
-    assert [each.version for each in editor.published] == list(texts)
-    for each in editor.published:
+    published = [each for each in editor.published if each.uri == editor.uri("web.yaml")]
+    assert [each.version for each in published] == list(texts)
+    for each in published:
         amount = texts[each.version]
         assert [f"'{amount}Gi'" in d.message for d in each.diagnostics] == [True] * (amount > 1)
 

@@ -1,7 +1,10 @@
 import json
 
+from support.editor import in_shared_loop
 from support.project import workload
 from support.shop import TOO_MUCH
+
+pytestmark = in_shared_loop
 
 
 async def test_a_field_shows_its_documentation(editor):

@@ -1,6 +1,9 @@
 from lsprotocol import types
 
+from support.editor import in_shared_loop
 from support.shop import INGRESS, SERVICE, SETTINGS, WEB
+
+pytestmark = in_shared_loop
 
 
 def at(text, word):

@@ -15,7 +15,7 @@ from pygls.exceptions import JsonRpcRequestCancelled
 
 from bench.lsp_client import Client
 from kpreflight.lsp.analyst import Analyst
-from support.editor import PATIENCE
+from support.editor import PATIENCE, in_shared_loop
 from support.shop import INGRESS, SHOP, TOO_MUCH
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends signals")
@@ -34,6 +34,7 @@ def analyst_of(server):
 
 
 @posix_only
+@in_shared_loop
 async def test_typing_never_waits_for_an_analysis_and_requests_can_be_cancelled(shop):
     await shop.settled("ingress.yaml")
     analyst = analyst_of(shop.client._server)
@@ -54,6 +55,7 @@ async def test_typing_never_waits_for_an_analysis_and_requests_can_be_cancelled(
 
 
 @posix_only
+@in_shared_loop
 async def test_an_analyst_that_dies_is_replaced(shop):
     await shop.settled("ingress.yaml")
     analyst = analyst_of(shop.client._server)

@@ -1,7 +1,10 @@
 """Patches, templates and custom resources, which mean something only with other files."""
 
+from support.editor import in_shared_loop
 from support.shop import WEB
 from support.shop_units import CHART, CRD, CUSTOM, OVERLAY, PATCH, TEMPLATE, WIDGET
+
+pytestmark = in_shared_loop
 
 INGRESS = "chart/templates/ingress.yaml"
 

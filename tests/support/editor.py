@@ -6,12 +6,16 @@ import sys
 from contextlib import asynccontextmanager
 
 import attrs
+import pytest
 from lsprotocol import types
 from pytest_lsp import LanguageClient, client_capabilities
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 CURSOR = "‸"
 PATIENCE = 120  # Seconds. Only a hang takes so long.
+
+# For tests that use the `editor` fixture, whose server lives as long as their module.
+in_shared_loop = pytest.mark.asyncio(loop_scope="module")
 
 
 class Editor:
