@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -9,12 +10,14 @@ import yaml
 
 from kpreflight.config.load import load_settings
 from kpreflight.engine.objects import ObjectChecker
+from kpreflight.engine.recognise import has_identity
 from kpreflight.findings import Finding
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.api.tables import TABLES
 from kpreflight.schema.builtin import api_of
 from support.mutations import Mutator
 
+MINOR = 34  # Of the server that the tests install.
 SEEDS = Path(__file__).parent.parent / "seeds"
 # Refusals that another cluster would not give.
 _OF_THIS_CLUSTER = (
@@ -24,8 +27,21 @@ _OF_THIS_CLUSTER = (
 
 
 def manifests_in(folder):
-    texts = [path.read_text(encoding="utf-8") for path in sorted(Path(folder).glob("*.yaml"))]
-    return [each for text in texts for each in yaml.load_all(text, yaml.CSafeLoader) if each]
+    """The distinct built-in objects in a folder's YAML files, as kubectl would send them."""
+    found = {}
+    for path in sorted(filter(Path.is_file, Path(folder).rglob("*.y*ml"))):
+        with suppress(yaml.YAMLError, ValueError, TypeError):
+            for value in yaml.load_all(path.read_bytes(), yaml.CSafeLoader):
+                if has_identity(value) and _is_built_in(value):
+                    text = json.dumps(value, default=str)
+                    found[text] = json.loads(text)
+    return list(found.values())
+
+
+def _is_built_in(value):
+    is_crd = value["kind"] == "CustomResourceDefinition"
+    is_served = (value["apiVersion"], value["kind"]) in api_of(MINOR).kinds
+    return is_served and not is_crd and "items" not in value
 
 
 @cache
@@ -46,8 +62,8 @@ def mutator(minor, seeds):
     return Mutator(api_of(minor), seeds, enums)
 
 
-def own_findings(manifest, minor):
-    outcomes = _checker(minor).check(Resource(json.loads(json.dumps(manifest))), False)
+def own_findings(manifest, minor, variables=False):
+    outcomes = _checker(minor).check(Resource(json.loads(json.dumps(manifest))), variables)
     return [outcome for outcome in outcomes if isinstance(outcome, Finding)]
 
 

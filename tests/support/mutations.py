@@ -102,14 +102,32 @@ class Mutator:
 
     def __init__(self, api, seeds, enums):
         self._api, self._enums = api, enums
+        self._by_kind = defaultdict(list)
         self._seen = defaultdict(dict)
         for seed in seeds:
+            self._by_kind[seed["kind"]].append(seed)
             for _, site, shape, value in self.places(seed):
                 if value is not None:
                     self._seen[shape.name if shape.form == "struct" else site][repr(value)] = value
 
     def places(self, manifest):
         return list(places(self._api.shape_of(manifest["apiVersion"], manifest["kind"]), manifest))
+
+    def mutant(self, chance):
+        """A seed with up to three edits near each other, and those edits."""
+        groups = list(self._by_kind.values())
+        [seeds] = chance.choices(groups, [len(group) ** 0.5 for group in groups])
+        manifest, edits = chance.choice(seeds), []
+        for _ in range(chance.choice((1, 1, 1, 2, 3))):
+            near = edits[0].path[:-2] if edits else ()
+            found = [place for place in self.places(manifest) if place[0][: len(near)] == near]
+            if chance.random() < 0.7:
+                found = [place for place in found if place[3] is not None] or found
+            if not found:
+                break
+            edits.append(chance.choice(self.edits(chance.choice(found), chance.random() < 0.5)))
+            manifest = edits[-1].applied(manifest)
+        return manifest, edits
 
     def edits(self, place, rare=True):
         path, site, shape, value = place

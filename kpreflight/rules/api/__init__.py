@@ -2,6 +2,20 @@
 
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 
+_PLUGINS = (
+    *(
+        "AWSElasticBlockStore",
+        "AzureDisk",
+        "AzureFile",
+        "CephFS",
+        "Cinder",
+        "FC",
+        "Flex",
+        "Flocker",
+    ),
+    *("GCEPersistentDisk", "GitRepo", "Glusterfs", "ISCSI", "PhotonPersistentDisk", "Portworx"),
+    *("Quobyte", "RBD", "ScaleIO", "StorageOS", "VsphereVirtualDisk"),
+)
 _PODS = ("core.Pod", "core.PodTemplateSpec")
 
 LOAD_FOR: dict[str, tuple[str, ...]] = {
@@ -49,14 +63,19 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
     "resources": ("core.ResourceRequirements",),
     "scheduling": ("core.Affinity", "core.Toleration", "core.TopologySpreadConstraint"),
     "security": ("core.SecurityContext", "core.PodSecurityContext"),
-    "selectors": ("meta.LabelSelector", "core.NodeSelector", "core.NodeSelectorTerm"),
+    "selectors": (
+        *("meta.LabelSelector", "meta.LabelSelectorRequirement"),
+        *("core.NodeSelector", "core.NodeSelectorTerm"),
+    ),
     "services": ("core.Service",),
     "storage": (
         *("core.PersistentVolumeClaim", "core.PersistentVolumeClaimSpec", "core.PersistentVolume"),
         *("core.PersistentVolumeSpec", "storage.StorageClass", "storage.VolumeAttributesClass"),
         "storage.CSIDriver",
     ),
-    "volume_plugins": ("core.Volume", "core.PersistentVolumeSpec"),
+    "volume_plugins": tuple(
+        f"core.{plugin}{use}VolumeSource" for plugin in _PLUGINS for use in ("", "Persistent")
+    ),
     "volumes": ("core.Volume", "core.PersistentVolumeSpec"),
     "workloads": (
         *("apps.Deployment", "apps.DeploymentSpec", "apps.StatefulSet", "apps.DaemonSet"),

@@ -51,7 +51,7 @@ def _size(plain: str, encoded: str) -> Constraint:
 
 def _both_kinds(binary: Node) -> Iterator[Finding]:
     for key, entry in binary.items():
-        if other := binary.parent["data"][key]:
+        if (other := binary.parent["data"][key]).raw is not None:
             yield conflict(entry, "must not be in `data` too", other)
 
 

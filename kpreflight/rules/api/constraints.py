@@ -71,23 +71,26 @@ def code(explain: Explain) -> Constraint:
     return Constraint(lambda raw: False, explain)
 
 
+class _Verdicts(dict[Any, bool]):
+    """Remembers which values pass, as manifests repeat the same few."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def __missing__(self, raw: Any) -> bool:
+        passes = not self._problem(raw)
+        if len(self) < _MOST_REMEMBERED:
+            self[raw] = passes
+        return passes
+
+
 def value(
     problem: Problem, id: str = INVALID, fix: Callable[[Node], Fix | None] = lambda node: None
 ) -> Constraint:
-    passed: set[Any] = set()
+    def explain(node: Node) -> Iterator[Finding]:
+        yield refused(node, str(problem(node.raw)), id, fix=fix(node))
 
-    def holds(raw: Any) -> bool:
-        if raw in passed:
-            return True
-        if problem(raw):
-            return False
-        if len(passed) < _MOST_REMEMBERED:
-            passed.add(raw)
-        return True
-
-    return Constraint(
-        holds, lambda node: [refused(node, str(problem(node.raw)), id, fix=fix(node))]
-    )
+    return Constraint(_Verdicts(problem).__getitem__, explain)
 
 
 def enum(words: str) -> Constraint:

@@ -9,6 +9,7 @@ from kpreflight.findings import Finding
 from kpreflight.kube import names
 from kpreflight.kube.kinds import CLUSTER_SCOPED
 from kpreflight.kube.node import Node
+from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.rules.api.constraints import (
     LABEL,
     NAME,
@@ -26,6 +27,7 @@ from kpreflight.rules.api.constraints import (
 from kpreflight.rules.api.formats import (
     DNS_LABEL,
     LABELS,
+    NOT_NEGATIVE,
     PATH_SEGMENT,
     QUALIFIED,
     SERVICE_NAME,
@@ -93,6 +95,12 @@ def _is_namespaced(node: Node) -> bool:
     return not is_global and node.resource.gk not in CLUSTER_SCOPED
 
 
+def _keeps_generation(node: Node) -> bool:
+    """Most other kinds are given a generation when they are created."""
+    resource = node.resource
+    return resource.gk.startswith(("core/", "rbac.", "storage.")) and resource.gk not in POD_HOLDERS
+
+
 def _generate_name(prefix: Node) -> Iterator[Finding]:
     text = prefix.raw
     name_format = SUBDOMAIN if prefix.resource.group == "batch" else _name_format(prefix)
@@ -156,6 +164,7 @@ _METADATA = fields(
     labels=LABELS,
     annotations=ANNOTATIONS,
     namespace=where(_is_namespaced, DNS_LABEL),
+    generation=where(_keeps_generation, NOT_NEGATIVE),
     generateName=code(_generate_name),
     ownerReferences=first(each(required("apiVersion kind name uid")), code(_owners)),
     finalizers=first(
@@ -171,7 +180,7 @@ def object_metadata(root: Node) -> list[Finding]:
     if name := raw.get("name"):
         if not (name_format := _name_format(root)).holds(name):
             found += name_format.findings(metadata["name"])
-    elif not raw.get("generateName") and not root.resource.kind.endswith(_NAMELESS):
+    elif not metadata.get("generateName") and not root.resource.kind.endswith(_NAMELESS):
         found.append(missing(metadata["name"]))
     return found
 

@@ -23,7 +23,7 @@ def _claim_templates(pod: Node) -> list[Node]:
 @rule("api/mount-without-volume", ERROR, ("core.VolumeMount", "core.VolumeDevice"))
 def mount_without_volume(mount: Node) -> Iterator[Finding]:
     name, pod = mount.raw.get("name"), mount.up(4)
-    if not name or any(volume.get("name") == name for volume in pod.get("volumes", ())):
+    if not name or name in [volume.get("name") for volume in pod.raw.get("volumes", ())]:
         return
     declared = [volume["name"] for volume in pod["volumes"]] + _claim_templates(pod)
     known = [each.value for each in declared if each.value]

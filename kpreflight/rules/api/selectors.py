@@ -23,7 +23,9 @@ from kpreflight.rules.api.tables import constrain, fields, forbidden, required, 
 def _is_validated(node: Node) -> bool:
     """The server stores some selectors unread."""
     is_early_spread = "topologySpreadConstraints" in node.path and minor_of(node) < 27
-    return node.resource.group != "autoscaling" and not is_early_spread
+    return (
+        node.resource.group not in ("autoscaling", "authorization.k8s.io") and not is_early_spread
+    )
 
 
 def _one_value(values: Node) -> Iterator[Finding]:

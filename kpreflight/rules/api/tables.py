@@ -53,9 +53,10 @@ def fields(*relations: Constraint, **cells: Constraint) -> Constraint:
     """Constraints on a mapping as a whole, and on each of its fields that is set."""
 
     def holds(raw: dict[str, Any]) -> bool:
-        return all(relation.holds(raw) for relation in relations) and all(
-            cell.holds(raw[name]) for name, cell in cells.items() if name in raw
-        )
+        for name, item in raw.items():
+            if name in cells and not cells[name].holds(item):
+                return False
+        return not relations or all(relation.holds(raw) for relation in relations)
 
     def explain(node: Node) -> Iterable[Finding]:
         raw = node.raw

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kpreflight.findings import WARNING, Finding
 from kpreflight.kube.node import Node
+from kpreflight.rules.api import LOAD_FOR
 from kpreflight.rules.api.constraints import (
     at_most,
     between,
@@ -140,10 +141,10 @@ _REMOVED = {
 }
 
 
-@rule("api/removed-volume-plugin", WARNING, ("core.Volume", "core.PersistentVolumeSpec"))
-def removed_volume_plugin(volume: Node) -> Iterator[Finding]:
-    for name in volume.raw:
-        if name in _REMOVED and minor_of(volume) >= _REMOVED[name]:
-            advice = "clone in an init container" if name == "gitRepo" else "use a CSI driver"
-            message = f"nodes of Kubernetes 1.{minor_of(volume)} cannot mount `{name}` volumes"
-            yield Finding(volume[name], message, help=advice, on_key=True)
+@rule("api/removed-volume-plugin", WARNING, LOAD_FOR["volume_plugins"])
+def removed_volume_plugin(source: Node) -> Iterator[Finding]:
+    name, minor = str(source.key), minor_of(source)
+    if name in _REMOVED and minor >= _REMOVED[name]:
+        advice = "clone in an init container" if name == "gitRepo" else "use a CSI driver"
+        message = f"nodes of Kubernetes 1.{minor} cannot mount `{name}` volumes"
+        yield Finding(source, message, help=advice, on_key=True)
