@@ -1,8 +1,4 @@
-"""Runs the examples on the rule pages. `docs/writing-a-rule.md` describes their form."""
-
-import re
-import shlex
-from typing import NamedTuple
+"""Runs the examples on the rule pages."""
 
 import pytest
 
@@ -12,45 +8,24 @@ from kpreflight.rules.pages import page, rule_ids
 from kpreflight.rules.registry import DECLARED, Rulebook
 from kpreflight.rules.selection import Selection
 from kpreflight.source.files import Files
-from support.project import workload
+from support.pages import MARKER, examples
 
-FENCE = re.compile(r"(?ms)^```yaml (bad|good|fixed)([^\n]*)\n(.*?)^```$")
-MARKER = re.compile(r"(?m)[ ]*# finding$")
 # A page cannot show these; the tests of reading, the engine and the units cover them.
 WITHOUT_EXAMPLES = {"input/unreadable", "input/internal-error", "input/missing-renderer"}
-
-
-class Example(NamedTuple):
-    label: str
-    options: list[str]
-    files: dict[str, str]
-
-
-def files_of(body):
-    if body.startswith("# file: "):
-        parts = re.split(r"(?m)^# file: (.+)\n", body)
-        return dict(zip(parts[1::2], parts[2::2], strict=True))
-    is_whole = re.search(r"(?mi)^\W{0,3}(kind|apiVersion)\W?:", body)
-    return {"example.yaml": body if is_whole else workload(body)}
-
-
-def examples(id):
-    found = FENCE.findall(page(id).markdown)
-    return [Example(label, shlex.split(options), files_of(body)) for label, options, body in found]
 
 
 def cases(*labels):
     return [
         pytest.param(id, index, id=f"{id}-{index}")
         for id in rule_ids()
-        for index, example in enumerate(examples(id))
+        for index, example in enumerate(examples(page(id)))
         if example.label in labels
     ]
 
 
 @pytest.mark.parametrize(("id", "index"), cases("bad", "good"))
 def test_rule_fires_on_exactly_the_marked_lines(project, id, index):
-    example = examples(id)[index]
+    example = examples(page(id))[index]
     project.write({name: MARKER.sub("", text).encode() for name, text in example.files.items()})
     marked = {
         (name, number)
@@ -66,7 +41,7 @@ def test_rule_fires_on_exactly_the_marked_lines(project, id, index):
 
 @pytest.mark.parametrize(("id", "index"), cases("fixed"))
 def test_fix_gives_the_fixed_example(project, id, index):
-    bad, fixed = examples(id)[index - 1 : index + 1]
+    bad, fixed = examples(page(id))[index - 1 : index + 1]
     project.write({name: MARKER.sub("", text).encode() for name, text in bad.files.items()})
     result = fix(["."], load_settings(select=[id]), Files(), unsafe=True)
     assert result.report.findings == []
@@ -84,7 +59,7 @@ def test_page_has_its_parts(id):
     assert rule.summary.endswith(".")
     assert rule.severity in ("error", "warning", "info")
     assert rule.section("Why it matters")
-    assert id in WITHOUT_EXAMPLES or "bad" in [example.label for example in examples(id)]
+    assert id in WITHOUT_EXAMPLES or "bad" in [example.label for example in examples(page(id))]
 
 
 def test_every_declared_rule_has_a_page():
