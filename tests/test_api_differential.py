@@ -48,6 +48,8 @@ def test_verdicts_on_mutants_agree(apiserver, chance):  # noqa: F811
 
 
 POD, WEB = "spec/template/spec", "spec/containers/0"
+MOUNTS, SECCOMP = f"{POD}/containers/0/volumeMounts", "seccomp.security.alpha.kubernetes.io/pod"
+UDP = {"protocol": "UDP", "nodePort": 30080}
 # Where the schema, the documentation or a first guess is wrong about the server.
 ACCEPTED = [
     ("LimitRange/sizes", {"metadata/name": DELETE}),
@@ -68,6 +70,10 @@ ACCEPTED = [
     ("CronJob/backup", {"spec/schedule": "0 0 ? * SUN"}),
     ("Job/migrate", {"spec/completionMode": "Indexed"}),
     ("ReplicationController/web", {"spec/selector": DELETE}),
+    ("StatefulSet/db", {f"{POD}/hostname": "Overwritten"}),
+    ("Secret/site", {"data/tls.crt": [1, 2]}),
+    ("Role/shop:reader", {"metadata": {"generateName": "Any:"}}),
+    ("Pod/security", {"metadata/annotations": {SECCOMP: "localhost/profiles/web.json"}}),
 ]
 REFUSED = [
     ("Deployment/web", {"spec/selector": {}}),
@@ -89,6 +95,12 @@ REFUSED = [
     ("Job/migrate", {"spec/completionMode": "Indexed", "metadata/name": "x" * 62}),
     ("CronJob/backup", {"spec/schedule": "TZ=UTC 0 0 * * *"}),
     ("CronJob/backup", {"spec/timeZone": "Local"}),
+    ("CronJob/backup", {"metadata": {"generateName": "x" * 48}}),
+    ("StatefulSet/db", {"spec/volumeClaimTemplates/0/metadata": {}, MOUNTS: DELETE}),
+    ("Service/web", {"spec/ipFamilies": ["IPv4", "IPv6"]}),
+    ("Pod/security", {"metadata/annotations": {SECCOMP: "unconfined"}}),
+    ("Secret/pull", {"stringData/.dockerconfigjson": '{"a": NaN}'}),
+    ("Secret/pull", {"stringData/.dockerconfigjson": "[" * 20_000}),
 ]
 
 
@@ -99,6 +111,23 @@ REFUSED = [
 )
 def test_surprising_verdict(apiserver, verdict, target, edits):  # noqa: F811
     assert compare(apiserver, edited(target, edits), MINOR)[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("edits", "rules"),
+    [
+        ({"spec/ports/0/nodePort": 80}, ["api/node-port-range"]),
+        ({"spec/ports/1/nodePort": 31000}, ["api/duplicate"]),
+        ({"spec/ports/1": {"name": "b", "port": 81, **UDP}}, ["api/duplicate"]),
+        ({"spec/ports/1": {"name": "b", "port": 80, **UDP}}, []),
+    ],
+)
+def test_node_ports_against_a_real_create(apiserver, edits, rules):  # noqa: F811
+    service = edited("Service/edge", edits)
+    is_created = apiserver.create(service).ok
+    apiserver.delete(service)
+    assert [finding.rule for finding in own_findings(service, MINOR)] == rules
+    assert is_created == (not rules)
 
 
 @pytest.mark.parametrize(

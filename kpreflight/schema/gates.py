@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kpreflight.kube.resource import Resource
 from kpreflight.source.paths import FieldPath
 
 # By type and field: the gate, and the first minor version in which it is on by default.
@@ -84,3 +85,12 @@ def is_stored_unvalidated(gk: str, path: FieldPath, minor: int) -> bool:
     if path[:3] == ("spec", "template", "spec"):
         return path[3:] not in (("restartPolicy",), ("activeDeadlineSeconds",))
     return path[:2] == ("spec", "volumeClaimTemplates")
+
+
+def is_replaced_volume(resource: Resource, path: FieldPath) -> bool:
+    """A StatefulSet's claim template takes the place of a volume with its name."""
+    if len(path) < 5 or path[:4] != ("spec", "template", "spec", "volumes"):
+        return False
+    claims = resource.at("spec", "volumeClaimTemplates").raw or ()
+    names = [claim.get("metadata", {}).get("name") for claim in claims]
+    return resource.at(*path[:5], "name").raw in names

@@ -27,6 +27,10 @@ def is_base64(value: Any) -> bool:
     return len(text) % 4 == 0 and not text.endswith("===")
 
 
+def _is_byte_list(value: Any) -> bool:
+    return type(value) is list and all(type(item) is int and 0 <= item < 256 for item in value)
+
+
 def is_time(value: Any) -> bool:
     from datetime import date
 
@@ -48,7 +52,7 @@ ACCEPTS: dict[str, Callable[[Any], bool]] = {
     "quantity": lambda value: (
         type(value) in (str, int, float) and parse_quantity(value) is not None
     ),
-    "byte": is_base64,
+    "byte": lambda value: is_base64(value) or _is_byte_list(value),
     "time": is_time,
     "micro-time": lambda value: is_time(value) and bool(re.search(r"[.,]\d{6}\D", value)),
 }

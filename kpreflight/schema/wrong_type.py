@@ -35,6 +35,8 @@ _Advice = tuple[str, str | None, Fix | None]
 def wrong_type(node: Node, form: str) -> Finding:
     """`form` is a key of `_EXPECTED`, and `node.raw` the refused value."""
     start = max((i for i, step in enumerate(node.path) if isinstance(step, str)), default=0)
+    # A key such as `tls.crt` reads better after the name of its map.
+    start -= start > 0 and spell(node.path[start:]).startswith("[")
     subject = f"`{spell(node.path[start:])}` must be {_EXPECTED[form]}"
     cause, advice, fix = _cause(node, form)
     return Finding(node, subject + cause, help=advice, fix=fix, rule="schema/type", severity=ERROR)

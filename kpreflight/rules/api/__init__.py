@@ -41,7 +41,7 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
     "cluster": (
         *("core.Namespace", "core.Node", "scheduling.PriorityClass", "node.RuntimeClass"),
         *("coordination.Lease", "apiregistration.APIService", "policy.PodDisruptionBudget"),
-        "certificates.CertificateSigningRequest",
+        *("certificates.CertificateSigningRequest", "networking.ServiceCIDR"),
     ),
     "configuration": ("core.ConfigMap", "core.Secret"),
     "containers": ("core.PodSpec",),

@@ -9,6 +9,7 @@ from kpreflight.kube import names
 from kpreflight.kube.node import Node
 from kpreflight.rules.api.constraints import (
     NAME,
+    at_most,
     between,
     code,
     each,
@@ -58,7 +59,9 @@ def _priority(priority: Node) -> Iterator[Finding]:
     name = priority.at("metadata", "name")
     if not (name.value or "").startswith("system-"):
         yield from fields(value=between(-(2**31), 10**9)).findings(priority)
-    elif _SYSTEM_PRIORITIES.get(name.value) != priority.get("value", 0):
+    elif _SYSTEM_PRIORITIES.get(name.value) != priority.get("value", 0) or priority.get(
+        "globalDefault"
+    ):
         yield refused(name, "must not start with 'system-', which is reserved", NAME)
 
 
@@ -68,8 +71,8 @@ def _api_service(service: Node) -> Iterator[Finding]:
     if name.value and name.value != wanted and spec.get("version"):
         yield refused(name, f"must be the version and the group, {quoted(wanted)}", NAME)
     if "service" not in spec:
-        for field in ("caBundle", "insecureSkipTLSVerify"):
-            yield from [conflict(spec[field], "needs `service`")] if spec.get(field) else ()
+        for field in filter(spec.get, ("caBundle", "insecureSkipTLSVerify")):
+            yield conflict(spec[field], "needs `service`")
 
 
 constrain("core.NamespaceSpec", finalizers=each(FINALIZER))
@@ -84,6 +87,7 @@ constrain(
         nodeSelector=LABELS, tolerations=unique("key", "operator", "value", "effect")
     ),
 )
+constrain("networking.ServiceCIDRSpec", required("cidrs"), cidrs=first(at_most(2), each(CIDR)))
 constrain("coordination.LeaseSpec", leaseDurationSeconds=POSITIVE, leaseTransitions=NOT_NEGATIVE)
 constrain(
     "core.NodeSpec",

@@ -41,7 +41,7 @@ def _size(plain: str, encoded: str) -> Constraint:
     def explain(root: Node) -> Iterator[Finding]:
         texts = root[plain].mapping
         blobs = [blob for key, blob in root[encoded].mapping.items() if key not in texts]
-        size = byte_count(texts.values()) + sum(len(a2b_base64(blob)) for blob in blobs)
+        size = byte_count(texts.values()) + sum(len(_decoded(blob)) for blob in blobs)
         if size > _MOST_BYTES:
             message = f"a {root.resource.kind} must hold at most {_MOST_BYTES} bytes, not {size}"
             yield Finding(root[plain] or root[encoded], message, rule=TOO_LARGE, on_key=True)
@@ -72,13 +72,18 @@ def _typed_secret(secret_type: Node) -> Iterator[Finding]:
         yield Finding(secret_type, f"{prefix} the annotation '{_ACCOUNT}'", rule=REQUIRED)
 
 
+def _decoded(blob: str | list[int]) -> bytes:
+    return a2b_base64(blob) if isinstance(blob, str) else bytes(blob)
+
+
 def _is_json_object(entry: Node) -> bool:
-    text = entry.value
-    if entry.path[0] == "data":
-        text = a2b_base64(text).decode(errors="replace")
+    text = (
+        _decoded(entry.value).decode(errors="replace") if entry.path[0] == "data" else entry.value
+    )
     try:
-        return isinstance(json.loads(text), dict | None)
-    except ValueError:
+        # `int` refuses NaN and Infinity, as the server does.
+        return isinstance(json.loads(text, parse_constant=int), dict | None)
+    except (ValueError, RecursionError):
         return False
 
 

@@ -83,7 +83,8 @@ def _generated_selector(job: Node) -> Iterator[Finding]:
     for key, wanted in generated.items():
         if key in labels and labels.get(key) != wanted:
             yield conflict(labels[key], "is set by the server unless `manualSelector` is true")
-    if not matches(job["selector"].mapping, generated):
+    selector = job["selector"].mapping
+    if not (matches(selector, generated) and matches(selector, labels.mapping | generated)):
         yield conflict(job["selector"], "is made by the server unless `manualSelector` is true")
 
 

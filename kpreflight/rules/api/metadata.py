@@ -37,6 +37,7 @@ from kpreflight.rules.api.formats import (
 from kpreflight.rules.api.tables import conflict, declare, fields, missing, required
 from kpreflight.rules.registry import EVERY_OBJECT
 from kpreflight.schema.builtin import api_of
+from kpreflight.wording import quoted
 
 _ANNOTATION_BYTES = 256 * 1024
 # Reviews are not stored, and the server makes up a name for a LimitRange.
@@ -102,13 +103,17 @@ def _keeps_generation(node: Node) -> bool:
 
 
 def _generate_name(prefix: Node) -> Iterator[Finding]:
-    text = prefix.raw
-    name_format = SUBDOMAIN if prefix.resource.group == "batch" else _name_format(prefix)
-    is_open_ended = name_format is PATH_SEGMENT or (len(text) > 1 and text.endswith("-"))
-    sample = text[:-1] + "x" if is_open_ended and text[-1] in "-." else text
-    for finding in name_format.findings(Node(sample, prefix.path, prefix.resource)):
-        finding.message = finding.message.replace(sample, text, 1)
-        yield finding
+    """The prefix must be like a name. If it is used, it is cut to 58 characters and gets 5 more."""
+    text, name_format = prefix.raw, _name_format(prefix)
+    samples = [] if prefix.parent.get("name") else [(name_format, text[:58] + "xxxxx")]
+    is_masked = len(text) > 1 and text.endswith("-") and name_format is not PATH_SEGMENT
+    syntax = SUBDOMAIN if prefix.resource.group == "batch" else name_format
+    samples.append((syntax, text[:-2] + "a" if is_masked else text))
+    for constraint, sample in samples:
+        for finding in constraint.findings(Node(sample, prefix.path, prefix.resource)):
+            finding.message = finding.message.replace(quoted(sample), quoted(text), 1)
+            yield finding
+            return
 
 
 def _annotation_size(annotations: Node) -> Iterator[Finding]:

@@ -124,6 +124,9 @@ def _has_template_spec(template: Node) -> bool:
     return "workloadRef" not in template.resource.at("spec")
 
 
+# A StatefulSet overwrites these.
+_HOST_LABEL = where(lambda label: label.resource.kind != "StatefulSet", DNS_LABEL)
+
 constrain(
     POD,
     where(_has_template_spec, required("containers")),
@@ -146,9 +149,9 @@ constrain(
     serviceAccountName=SUBDOMAIN,
     serviceAccount=where(lambda old: not old.parent.get("serviceAccountName"), SUBDOMAIN),
     nodeName=SUBDOMAIN,
-    hostname=DNS_LABEL,
+    hostname=_HOST_LABEL,
     hostnameOverride=strict(first(SUBDOMAIN, at_most(64))),
-    subdomain=DNS_LABEL,
+    subdomain=_HOST_LABEL,
     priorityClassName=SUBDOMAIN,
     runtimeClassName=strict(SUBDOMAIN),
     preemptionPolicy=PREEMPTION_POLICY,

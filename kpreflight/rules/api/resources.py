@@ -126,8 +126,9 @@ def request_exceeds_limit(resources: Node) -> Iterator[Finding]:
     for name, wanted in resources.raw.get("requests", {}).items() if limits else ():
         if name in limits and (parse_quantity(wanted) or 0) > (parse_quantity(limits[name]) or 0):
             request, limit = resources["requests"][name], resources["limits"][name]
-            if limit.known and request.known and milli(request) > milli(limit) >= 0:
-                yield from [_exceeds(request, limit)] if _is_compute(resources) else ()
+            is_known = limit.known and request.known
+            if is_known and milli(request) > milli(limit) >= 0 and _is_compute(resources):
+                yield _exceeds(request, limit)
 
 
 def _exceeds(request: Node, limit: Node) -> Finding:

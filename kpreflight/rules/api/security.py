@@ -56,8 +56,8 @@ def _sysctl(name: str) -> str | None:
 
 def _host_sysctl(name: Node) -> Iterator[Finding]:
     pod = name.up(4)
-    for field, prefixes in _NAMESPACED_SYSCTLS.items():
-        if pod.get(field) and name.raw.replace("/", ".").startswith(prefixes):
+    for field, pattern in _NAMESPACED_SYSCTLS.items():
+        if pod.get(field) and re.fullmatch(pattern, name.raw.replace("/", ".")):
             yield refused(name, f"must not be set in a pod with `{field}`", CONFLICT)
 
 
@@ -71,8 +71,8 @@ def _windows_user(name: str) -> str | None:
 
 
 _NAMESPACED_SYSCTLS = {
-    "hostNetwork": ("net.",),
-    "hostIPC": ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."),
+    "hostNetwork": r"net\..*",
+    "hostIPC": r"kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)|fs\.mqueue\..*",
 }
 _ID = between(0, 2**31 - 1)
 _PROFILE_TYPE = enum("RuntimeDefault Localhost Unconfined")

@@ -21,6 +21,7 @@ from kpreflight.rules.api.constraints import (
     minor_of,
     named,
     refused,
+    repeats,
     strict,
     unique,
     value,
@@ -77,8 +78,11 @@ def _cluster_ips(ips: Node) -> Iterator[Finding]:
 
 def _families(families: Node) -> Iterator[Finding]:
     spec = families.parent
-    if len(families) > 1 and spec.get("ipFamilyPolicy") == "SingleStack":
-        yield conflict(families, "must have one item in a 'SingleStack' Service")
+    # A headless Service without a selector is dual-stack by default.
+    is_manual = spec.get("clusterIP") == "None" and not spec.get("selector")
+    policy = spec.get("ipFamilyPolicy", "RequireDualStack" if is_manual else "SingleStack")
+    if len(families) > 1 and policy == "SingleStack":
+        yield conflict(families, "must have one item unless `ipFamilyPolicy` asks for two")
     addresses = spec.get("clusterIPs") or [spec.get("clusterIP", "")]
     for family, text in zip(families, addresses, strict=False):
         if (address := parse_ip(text)) and family.value != f"IPv{address.version}":
@@ -100,6 +104,14 @@ def _source_range_annotation(service: Node) -> Iterator[Finding]:
     elif ranges.value.strip() and not spec.get("loadBalancerSourceRanges"):
         for each_range in ranges.value.split(","):
             yield from CIDR.findings(Node(each_range.strip(), ranges.path, ranges.resource))
+
+
+def _shared_node_ports(ports: Node) -> Iterator[Finding]:
+    """Two protocols may share a node port only if they share their port."""
+    by_port = {(port.get("port"), port.get("nodePort")): port["nodePort"] for port in ports}
+    places = [*by_port.values(), ports.parent["healthCheckNodePort"]]
+    if ports.parent.get("type") in ("NodePort", "LoadBalancer"):
+        yield from repeats(((node.raw, node) for node in places if node.raw), "in the Service")
 
 
 def _trimmed(inner: Constraint) -> Constraint:
@@ -152,6 +164,7 @@ constrain(
         unique("name"),
         unique("port", protocol="TCP"),
         unique("nodePort", protocol="TCP"),
+        Constraint(lambda raw: not any("nodePort" in port for port in raw), _shared_node_ports),
     ),
     selector=LABELS,
     clusterIP=_CLUSTER_IP,

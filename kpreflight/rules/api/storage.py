@@ -54,6 +54,8 @@ def _once_pod(modes: Node) -> Iterator[Finding]:
 
 def _data_sources(claim: Node) -> Iterator[Finding]:
     source, reference = claim["dataSource"], claim["dataSourceRef"]
+    if reference.get("namespace"):  # Dropped, unless a feature gate is on.
+        return
     for each_source in (source, reference) if reference or _is_kept(source) else ():
         yield from _DATA_SOURCE.findings(each_source) if each_source else ()
     keys = ("apiGroup", "kind", "name")
@@ -75,7 +77,7 @@ def _core_source(source: Node) -> Iterator[Finding]:
 
 def _recycled_root(volume: Node) -> Iterator[Finding]:
     path = volume.at("hostPath", "path")
-    if path.value and not path.value.strip("/."):
+    if (path.value or "").startswith("/") and not path.value.strip("/."):
         yield refused(path, "must not be the root", CONFLICT)
 
 

@@ -54,7 +54,11 @@ def _ephemeral_claims(ephemeral: Node) -> Iterator[Finding]:
     """The claim is named after the Pod and the volume."""
     resource, volume = ephemeral.resource, ephemeral.parent
     claim = f"{resource.name}-{volume.get('name')}"
-    for other in volume.parent if resource.kind == "Pod" else ():
+    if resource.kind != "Pod":
+        return
+    if len(claim) > 253:
+        yield refused(volume["name"], "is too long for a claim's name, after the Pod's", NAME)
+    for other in volume.parent:
         if (name := other.at("persistentVolumeClaim", "claimName")).value == claim:
             yield refused(name, "must not be the claim of an ephemeral volume", CONFLICT)
 

@@ -14,6 +14,7 @@ from kpreflight.rules.api.constraints import (
     REQUIRED,
     Constraint,
     code,
+    each,
     enum,
     first,
     refused,
@@ -127,6 +128,8 @@ _CELLS = {
     "minReadySeconds": NOT_NEGATIVE,
 }
 _ALSO = (SELECTOR, RESTART)
+# The name is also that of a volume.
+_CLAIM_NAME = fields(required("metadata"), metadata=fields(required("name"), name=DNS_LABEL))
 _RETENTION = enum("Retain Delete")
 
 constrain(
@@ -173,6 +176,7 @@ constrain(
     **_CELLS,
     replicas=NOT_NEGATIVE,
     serviceName=since(33, DNS_LABEL),
+    volumeClaimTemplates=each(_CLAIM_NAME),
     podManagementPolicy=enum("OrderedReady Parallel"),
     ordinals=fields(start=NOT_NEGATIVE),
     persistentVolumeClaimRetentionPolicy=fields(whenDeleted=_RETENTION, whenScaled=_RETENTION),
