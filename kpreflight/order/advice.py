@@ -9,9 +9,10 @@ from kpreflight.order.faults import Fault, Meeting
 from kpreflight.order.flux import Flux
 from kpreflight.order.helm import Helm, hooks_of, weight_of
 from kpreflight.order.install import Install
-from kpreflight.order.kinds import APPLICATION, APPLICATION_SET, NAMESPACE
+from kpreflight.order.kinds import NAMESPACE
 from kpreflight.order.marks import ARGO_HOOK, HELM_HOOK, HOOK_WEIGHT, WAVE
 from kpreflight.order.timeline import Order, Timeline
+from kpreflight.units.layout import APPLICATION, APPLICATION_SET
 from kpreflight.wording import quoted
 
 

@@ -8,11 +8,11 @@ from kpreflight.kube.kinds import CRD
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.selectors import matches
 from kpreflight.kube.world import World, defined_kind
+from kpreflight.order import SUBSCRIPTION
 from kpreflight.order.helm import hooks_of
 from kpreflight.order.install import Install, Moment, Rank, Spot, Step
 from kpreflight.order.kinds import (
     API_SERVICE,
-    APPLICATION,
     ARGO_RANKS,
     CERTIFICATE,
     JOB,
@@ -33,6 +33,7 @@ from kpreflight.order.marks import (
     mark,
     marks,
 )
+from kpreflight.units.layout import APPLICATION
 
 PHASES = ("PreSync", "Sync", "PostSync")
 HOOKS = (*PHASES, "SyncFail", "Skip", "PreDelete", "PostDelete")
@@ -50,7 +51,7 @@ _AWAITED = frozenset(
         *(*LONG_RUNNING, POD, JOB, CRD, API_SERVICE, CERTIFICATE, "core/PersistentVolumeClaim"),
         *("autoscaling/HorizontalPodAutoscaler", "argoproj.io/Rollout", "bitnami.com/SealedSecret"),
         *("cert-manager.io/Issuer", "cert-manager.io/ClusterIssuer"),
-        *("external-secrets.io/ExternalSecret", "operators.coreos.com/Subscription"),
+        *("external-secrets.io/ExternalSecret", SUBSCRIPTION),
     }
 )
 _DEFAULT_PLACE = (PHASES.index("Sync"), 0)

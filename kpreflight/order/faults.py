@@ -9,10 +9,10 @@ from kpreflight.findings import ERROR, INFO, WARNING, Severity
 from kpreflight.kube.resource import Resource
 from kpreflight.order.bootstrap import bootstrapped_names
 from kpreflight.order.install import Install, Moment, Spot
-from kpreflight.order.kinds import APPLICATION
 from kpreflight.order.kubectl import Kubectl
 from kpreflight.order.providers import Provider
 from kpreflight.order.timeline import Order, Timeline
+from kpreflight.units.layout import APPLICATION
 
 # Something that this many installs provide is sure to be there in time.
 _MOST_PROVIDERS = 30
@@ -58,6 +58,11 @@ def unmet(timeline: Timeline, need: Need, providers: Sequence[Provider]) -> Faul
             return None
         faults.append(fault)
     return min(faults, key=lambda fault: (fault.is_deadlock, -fault.order), default=None)
+
+
+def if_hanging(fault: Fault | None) -> Fault | None:
+    """For a need that is likely and not certain: only a deadlock counts, and as a warning."""
+    return fault._replace(severity=WARNING) if fault and fault.is_deadlock else None
 
 
 def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kpreflight.kube.node import Node
+from kpreflight.kube.pods import ROLLOUT
 from kpreflight.kube.resource import Resource
 from kpreflight.order.install import Install, Moment, Spot, Step
-from kpreflight.order.kinds import (
-    APPLICATION,
-    APPLICATION_SET,
-    FLUX_RANKS,
-    rank_of,
-    spec_of,
-)
+from kpreflight.order.kinds import API_SERVICE, FLUX_RANKS, rank_of, spec_of
+from kpreflight.units.layout import APPLICATION, APPLICATION_SET
 
 _DEFINITIONS = ("CustomResourceDefinition", "Namespace", "ClusterRole")
 # Their status has no condition that Flux reads.
-_NEVER_AWAITED = (APPLICATION, APPLICATION_SET, "batch/CronJob")
+_NEVER_AWAITED = (
+    *(APPLICATION, APPLICATION_SET, API_SERVICE, ROLLOUT, "batch/CronJob"),
+    "autoscaling/HorizontalPodAutoscaler",
+)
 
 
 class Flux(Install):

@@ -5,10 +5,6 @@ from __future__ import annotations
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 
-APPLICATION = "argoproj.io/Application"
-APPLICATION_SET = "argoproj.io/ApplicationSet"
-KUSTOMIZATION = "kustomize.toolkit.fluxcd.io/Kustomization"
-HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease"
 NAMESPACE = "core/Namespace"
 API_SERVICE = "apiregistration.k8s.io/APIService"
 CERTIFICATE = "cert-manager.io/Certificate"

@@ -10,21 +10,12 @@ from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import Index
+from kpreflight.order import DEFINERS, SUBSCRIPTION
 from kpreflight.order.install import Spot
 from kpreflight.order.kinds import spec_of
 from kpreflight.order.timeline import Timeline
 from kpreflight.settings import Table
 from kpreflight.shipped import table
-
-SUBSCRIPTION = "operators.coreos.com/Subscription"
-# Objects from which a controller makes a CRD: the group, or its field, and the kind's field.
-_DEFINERS: dict[str, tuple[str | None, tuple[str, ...]]] = {
-    "templates.gatekeeper.sh/ConstraintTemplate": (
-        "constraints.gatekeeper.sh",
-        ("crd", "spec", "names", "kind"),
-    ),
-    "apiextensions.crossplane.io/CompositeResourceDefinition": (None, ("names", "kind")),
-}
 
 
 class Provider(NamedTuple):
@@ -47,14 +38,17 @@ class Unseen:
         self.serving: dict[str, list[Provider]] = defaultdict(list)
         self.intercepting: list[tuple[Provider, Table]] = []
         self.any_crd: list[Provider] = []  # Unrendered sources named like `crds`.
+        self._namesakes: dict[str, list[Provider]] = defaultdict(list)
         self._timeline = timeline
         for unit in units:
             self._add_charts(unit)
         for subscription in index.of_kind(SUBSCRIPTION):
-            for row in self._rows(spec_of(subscription)["name"].text):
+            package = spec_of(subscription)["name"].text or ""
+            self._add_namesake(package, self._indirect(subscription))
+            for row in self._rows(package):
                 for name in row.get("serves", ()):
                     self.serving[name].append(self._indirect(subscription))
-        for gk, (group, path) in _DEFINERS.items():
+        for gk, (group, path) in DEFINERS.items():
             for definer in index.of_kind(gk):
                 spec = spec_of(definer)
                 defined = f"{group or spec['group'].text}/{spec.at(*path).text}"
@@ -63,10 +57,21 @@ class Unseen:
     def of_kind(self, gk: str) -> list[Provider]:
         return [*self.serving.get(gk, ()), *self.serving.get(gk.partition("/")[0], ())]
 
+    def named_after(self, gk: str) -> list[Provider]:
+        """Operators outside the table whose name suggests that they serve the kind."""
+        group, _, kind = gk.partition("/")
+        words = dict.fromkeys((*group.split(".")[:-1], kind.lower())) if "." in group else ()
+        return [provider for word in words for provider in self._namesakes.get(word, ())]
+
+    def _add_namesake(self, name: str, provider: Provider) -> None:
+        subject = name.removesuffix("-operator")
+        if (subject != name or provider.is_indirect) and not self._rows(name):
+            self._namesakes[subject.replace("-", "")].append(provider)
+
     def _indirect(self, resource: Resource) -> Provider:
         return Provider(resource, self._timeline.spot(resource), is_indirect=True)
 
-    def _rows(self, chart: str | None) -> list[Table]:
+    def _rows(self, chart: str) -> list[Table]:
         rows = (*table("providers")["providers"], *self._timeline.world.settings.providers)
         return [row for row in rows if chart in row["charts"]]
 
@@ -78,6 +83,8 @@ class Unseen:
         if not unit.complete and "crd" in f"{deployer.name} {unit.chart}":
             self.any_crd.append(Provider(deployer, spot))
         for chart in dict.fromkeys(filter(None, (unit.chart, *unit.missing_charts))):
+            if not unit.complete:
+                self._add_namesake(chart, Provider(deployer, spot, chart, (chart,)))
             for row in self._rows(chart):
                 provider = Provider(deployer, spot, chart, row["charts"])
                 values = _Values(deployer, unit, chart)

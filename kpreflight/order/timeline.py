@@ -15,11 +15,15 @@ from kpreflight.order.argocd import ArgoCD, awaits_applications, rolling_steps
 from kpreflight.order.flux import Dependency, Flux, dependencies
 from kpreflight.order.helm import Helm
 from kpreflight.order.install import Install, Moment, Spot
-from kpreflight.order.kinds import APPLICATION, HELM_RELEASE, KUSTOMIZATION
 from kpreflight.order.kubectl import Kubectl
 from kpreflight.order.marks import ARGO_HOOK, WAVE, mark, marks
+from kpreflight.units.layout import APPLICATION, FLUX_KUSTOMIZATION, HELM_RELEASE
 
-_TOOLS: dict[str, type[Install]] = {APPLICATION: ArgoCD, KUSTOMIZATION: Flux, HELM_RELEASE: Helm}
+_TOOLS: dict[str, type[Install]] = {
+    APPLICATION: ArgoCD,
+    FLUX_KUSTOMIZATION: Flux,
+    HELM_RELEASE: Helm,
+}
 
 
 class Order(IntEnum):
@@ -39,7 +43,9 @@ def tool_of(unit: Unit) -> type[Install]:
         return ArgoCD
     if unit.kind == "helm":
         return Helm
-    return Flux if any(r.gk in (KUSTOMIZATION, HELM_RELEASE) for r in unit.resources) else Kubectl
+    return (
+        Flux if any(r.gk in (FLUX_KUSTOMIZATION, HELM_RELEASE) for r in unit.resources) else Kubectl
+    )
 
 
 class Timeline:

@@ -171,6 +171,7 @@ def claim(**options):
 
 
 MOUNT = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+WAIT = ["sh", "-c", "until nc -z -w 2 db.shop.svc.cluster.local 5432; do sleep 1; done"]
 STORE = {"secretStoreRef": {"name": "vault"}}
 DATABASE = {"env": [{"name": "DATABASE_URL", "value": "postgres://app@db:5432/app"}]}
 
@@ -188,6 +189,16 @@ DATABASE = {"env": [{"name": "DATABASE_URL", "value": "postgres://app@db:5432/ap
             obj("external-secrets.io/v1/ExternalSecret", "token", "shop", spec=STORE),
             lambda **o: obj("external-secrets.io/v1/SecretStore", "vault", "shop", **o),
             "error",
+        ),
+        (
+            deployment(pod={"initContainers": [{"name": "wait", "image": "sh:1", "args": WAIT}]}),
+            lambda **o: service("db", "shop", **o),
+            "warning",
+        ),
+        (
+            job(pod={"imagePullSecrets": [{"name": "registry"}]}),
+            lambda **o: obj("v1/Secret", "registry", "shop", **o),
+            "warning",
         ),
         (claim(), lambda **o: deployment(pod=MOUNT, **o), "error"),
         (deployment(pod=MOUNT), claim, "error"),
@@ -226,3 +237,14 @@ def test_pods_that_wait_for_a_later_injector(project):
 def test_root_that_manages_itself(project):
     files = {"root/all.yaml": [application("root"), application("app")], "app/a.yaml": [widget()]}
     assert verdicts(project, files) == []
+
+
+def test_server_may_start_without_its_database(project):
+    files = one_app(deployment(container=DATABASE), service("db", "shop", wave=1))
+    assert verdicts(project, files) == []
+
+
+@pytest.mark.parametrize(("wave", "found"), [(-1, ["warning crd-not-ready Widget/first"]), (0, [])])
+def test_operator_known_only_by_its_name_counts_for_a_deadlock(project, wave, found):
+    apps = application("config", wave), application("operator", chart="widget-operator")
+    assert verdicts(project, app_of_apps(*apps, config=[widget()])) == found

@@ -38,6 +38,14 @@ def test_namespace_file_that_sorts_last(project):
             },
             id="a documented retry",
         ),
+        pytest.param(
+            {"operator.yaml": [crd(), deployment()], "first.yaml": [widget()]},
+            id="an operator's bundle and its settings",
+        ),
+        pytest.param(
+            {"all/a.yaml": [crd()], "all/b.yaml": [widget(), deployment()], "crds/a.yaml": [crd()]},
+            id="CRDs that are also published alone",
+        ),
         pytest.param({"test/e2e/a.yaml": [deployment(), namespace()]}, id="a fixture"),
         pytest.param(
             {"a.yaml": [deployment()], "b.yaml": [deployment()], "c.yaml": [namespace()]},
@@ -61,7 +69,7 @@ def test_what_is_applied_in_several_commands_is_silent(project, files):
     "files",
     [
         {"a.yaml": [crd(), widget()]},
-        {"a.yaml": [crd(), deployment()], "b.yaml": [widget()]},
+        {"a.yaml": [crd()], "b.yaml": [widget(), deployment()]},
         {"1-crd.yaml": [crd()], "2-widget.yaml": [widget()]},
         {
             "a.yaml": [crd()],

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from kpreflight.engine.results import Report
 from kpreflight.order.install import shown_source
 from kpreflight.order.plan import Plan, Planned, PlannedStep, flattened
-from kpreflight.report import json_report
+from kpreflight.report.json_report import dumps, finding_as_json
 from kpreflight.report.plan import findings_by_install
 
 
 def render(plan: Plan, report: Report, colour: bool) -> str:
-    written = json.loads(json_report.render(report))["findings"]
-    as_json = dict(zip(map(id, report.findings), written, strict=True))
     findings = [
-        {**as_json[id(finding)], "install": install and plan.ids.get(install)}
+        {**finding_as_json(finding), "install": install and plan.ids.get(install)}
         for install, placed in findings_by_install(plan, report).items()
         for finding in placed
     ]
@@ -26,7 +23,7 @@ def render(plan: Plan, report: Report, colour: bool) -> str:
         "installs": [_install(planned, plan) for planned in flattened(plan.roots)],
         "findings": findings,
     }
-    return json_report.dumps(document)
+    return dumps(document)
 
 
 def _install(planned: Planned, plan: Plan) -> dict[str, Any]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 
-from kpreflight.findings import WARNING
 from kpreflight.kube.kinds import CRD
 from kpreflight.kube.resource import Resource
-from kpreflight.kube.world import defined_kind
+from kpreflight.kube.world import Index, defined_kind
 from kpreflight.order.advice import remedy
 from kpreflight.order.argocd import SKIP_DRY_RUN, ArgoCD
-from kpreflight.order.faults import Fault, Need
+from kpreflight.order.faults import Fault, Need, if_hanging
 from kpreflight.order.helm import Helm
 from kpreflight.order.install import BEFORE_ALL, Install, Spot
-from kpreflight.order.kinds import NAMESPACE, spec_of
+from kpreflight.order.kinds import LONG_RUNNING, NAMESPACE, spec_of
 from kpreflight.order.marks import SYNC_OPTIONS
 from kpreflight.order.providers import Provider
 from kpreflight.order.webhooks import served_as
@@ -31,7 +31,8 @@ def check_kinds(judge: Judge) -> None:
         crds[defined_kind(crd)[0]].append(judge.provider(crd))
     existing = judge.world.state.by_kind if judge.world.state else ()
     for gk, users in judge.index.by_kind.items():
-        providers = [*crds.get(gk, ()), *judge.unseen.of_kind(gk)]
+        known = [*crds.get(gk, ()), *judge.unseen.of_kind(gk)]
+        providers = known or judge.unseen.named_after(gk)
         if not providers or gk in existing or any(part in gk for part in _DEPLOYER_KINDS):
             continue
         if judge.exists(CRD, f"{served_as(judge.world, gk)[0]}.{gk.partition('/')[0]}"):
@@ -44,17 +45,33 @@ def check_kinds(judge: Judge) -> None:
             step, stuck = install.kind_lookup(user)
             need = Need(user, Spot(step, BEFORE_ALL, False), stuck)
             fault = judge.unmet(need, providers)
-            if fault and not _may_come_unseen(judge, fault):
+            fault = fault if known else if_hanging(fault)
+            if fault and not _may_come_apart(judge, fault):
                 claim = f"needs {_the_crd(fault.provider)}"
                 judge.report("order/crd-not-ready", fault, ("kind",), claim, _help(judge, fault))
 
 
-def _may_come_unseen(judge: Judge, fault: Fault) -> bool:
-    """Whether something that was not rendered may bring the CRD in time."""
+def _may_come_apart(judge: Judge, fault: Fault) -> bool:
+    """Whether an earlier command, or something that was not rendered, may bring the CRD."""
+    crd, user = fault.provider.resource, fault.need.user
+    if (
+        fault.install.tool == "kubectl"
+        and user.unit.kind == "plain"
+        and crd.stream is not user.stream
+    ):
+        return len(judge.world.named(CRD, crd.name)) > 1 or crd.stream.path in judge.index.derived(
+            _bundles
+        )
     if fault.supplier is not fault.install and not all(u.complete for u in fault.install.units):
         return True
     others = [p for p in judge.unseen.any_crd if p.resource is not fault.provider.resource]
     return bool(others) and judge.unmet(fault.need, others) is None
+
+
+def _bundles(index: Index) -> set[str]:
+    """An unnumbered file with an operator beside its CRDs is an install of its own."""
+    paths = {server.stream.path for server in index.of_kind(*LONG_RUNNING)}
+    return {path for path in paths if not os.path.basename(path)[0].isdigit()}
 
 
 def _the_crd(provider: Provider) -> str:
@@ -112,8 +129,7 @@ def _check_users(judge: Judge, install: Install, declared: dict[str, list[Provid
             fault = judge.unmet(need, declared[name])
             if fault and not judge.index.named(NAMESPACE, name):
                 # The option to create a namespace is often set where it exists already.
-                is_stuck = fault.is_deadlock and not judge.world.named(NAMESPACE, name)
-                fault = fault._replace(severity=WARNING) if is_stuck else None
+                fault = None if judge.world.named(NAMESPACE, name) else if_hanging(fault)
             if fault:
                 claim = f"needs namespace {quoted(name)}"
                 path = ("metadata", "namespace" if user.written_namespace else "name")

@@ -13,12 +13,12 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Cluster, Index, Scope, World, may_share_namespace
 from kpreflight.order.flux import Dependency, dependencies
 from kpreflight.order.install import Install, Moment
-from kpreflight.order.kinds import HELM_RELEASE, KUSTOMIZATION
 from kpreflight.order.timeline import Timeline
 from kpreflight.rules.registry import cluster_rule, cross_rule
+from kpreflight.units.layout import FLUX_KUSTOMIZATION, HELM_RELEASE
 from kpreflight.wording import quoted
 
-_KINDS = (KUSTOMIZATION, HELM_RELEASE)
+_KINDS = (FLUX_KUSTOMIZATION, HELM_RELEASE)
 _NAME = ("metadata", "name")
 # With more, likeness of names is chance.
 _MOST_CANDIDATES = 500

@@ -8,16 +8,13 @@ from kpreflight.findings import WARNING, Outcome
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import Cluster
+from kpreflight.order import DEFINERS, SUBSCRIPTION
 from kpreflight.order.marks import marks
 from kpreflight.rules.registry import EVERY_OBJECT, cluster_rule, prepare
 
 # Where nothing waits, only these kinds make one object depend on the turn of another.
 _PREREQUISITES = frozenset(
-    {
-        *(CRD, *WEBHOOK_CONFIGURATIONS, "core/Namespace", "operators.coreos.com/Subscription"),
-        "templates.gatekeeper.sh/ConstraintTemplate",
-        "apiextensions.crossplane.io/CompositeResourceDefinition",
-    }
+    (CRD, *WEBHOOK_CONFIGURATIONS, "core/Namespace", SUBSCRIPTION, *DEFINERS)
 )
 _RULES = ("crd-not-ready", "namespace-later", "needed-later", "hook-gone", "invalid-annotation")
 

@@ -6,20 +6,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kpreflight.findings import WARNING
-from kpreflight.kube.pods import POD_HOLDERS, containers, pod_templates
+from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.producers import producers_of
 from kpreflight.kube.reference_sites import CLAIM, SERVICE, TO_START, TO_WORK
 from kpreflight.kube.references import Reference, references
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import pods_behind
 from kpreflight.kube.world import Index, Scope
-from kpreflight.order.faults import Need
+from kpreflight.order.faults import Need, if_hanging
+from kpreflight.order.hosts import awaited_hosts
 from kpreflight.order.install import BEFORE_ALL, Install, Spot
-from kpreflight.order.kinds import API_SERVICE, CERTIFICATE, HELM_RELEASE, JOB, POD
+from kpreflight.order.kinds import API_SERVICE, CERTIFICATE, JOB
 from kpreflight.order.providers import Provider
 from kpreflight.rules.order.judge import NAME, Judge
 from kpreflight.source.paths import FieldPath
+from kpreflight.units.layout import HELM_RELEASE
 from kpreflight.wording import quoted
 
 RULE = "order/needed-later"
@@ -49,8 +50,8 @@ def check_startup(judge: Judge) -> None:
         scope = judge.world.scope(user.unit)
         for want in _wants(judge, user, scope):
             fault = judge.unmet(Need(user, spot, spot.step.end), want.providers)
+            fault = fault if want.is_certain else if_hanging(fault)
             if fault and fault.is_deadlock:
-                fault = fault if want.is_certain else fault._replace(severity=WARNING)
                 judge.report(RULE, fault, want.path, f"{want.claim} {fault.provider}")
     for install in judge.installs:
         # One that manages itself was started by hand, along with its variables.
@@ -62,11 +63,11 @@ def _check_variables(judge: Judge, install: Install, kustomization: Resource) ->
     need = Need(kustomization, Spot(install.steps[0], BEFORE_ALL, False), install.start)
     for reference in references(kustomization):
         if reference.need == TO_WORK:
-            fault = judge.unmet(need, providers_for(judge, kustomization, reference))
-            if fault and fault.is_deadlock:
+            providers = providers_for(judge, kustomization, reference)
+            if fault := if_hanging(judge.unmet(need, providers)):
                 claim = f"takes its variables from {fault.provider}"
                 help = f"apply {fault.provider} with another Kustomization, which runs first"
-                judge.report(RULE, fault._replace(severity=WARNING), reference.path, claim, help)
+                judge.report(RULE, fault, reference.path, claim, help)
 
 
 def _wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]:
@@ -83,7 +84,7 @@ def _wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]:
     if user.gk == CLAIM and _binds_late(user, scope):
         pods = judge.index.derived(_claimants).get((user.namespace, user.name), ())
         yield _Want(NAME, "binds only for a pod, so it waits for", [*map(judge.provider, pods)])
-    if user.gk in (JOB, POD):
+    if user.gk in POD_HOLDERS:
         yield from _likely_wants(judge, user, scope)
 
 
@@ -146,31 +147,24 @@ def _referrers(
     return found
 
 
-def _likely_wants(judge: Judge, job: Resource, scope: Scope) -> Iterator[_Want]:
-    """What a Job needs in order to succeed, though it starts without."""
-    for reference in references(job):
-        if reference.path[-1] == "serviceAccountName" and _calls_the_api(job):
-            bindings = judge.index.derived(_grants).get((job.namespace, reference.name), ())
-            claim = "gets its rights from"
-            yield _Want(reference.path, claim, [*map(judge.provider, bindings)], False)
-    for path, host in _hosts(job):
-        services = [*map(judge.provider, scope.find(SERVICE, host, job.namespace))]
-        if services and not judge.exists(SERVICE, host, job.namespace):
-            yield _Want(path, "connects to", services, False)
+def _likely_wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]:
+    """What pods need in most cases, though the manifests do not prove it."""
+    for reference in references(user):
+        if "imagePullSecrets" in reference.path:
+            providers = providers_for(judge, user, reference)
+            yield _Want(reference.path, "pulls its image with", providers, False)
+        elif reference.path[-1] == "serviceAccountName" and _calls_the_api(user):
+            bindings = judge.index.derived(_grants).get((user.namespace, reference.name), ())
+            providers = [*map(judge.provider, bindings)]
+            yield _Want(reference.path, "gets its rights from", providers, False)
+    for path, name, namespace in awaited_hosts(user):
+        if not judge.exists(SERVICE, name, namespace):
+            services = scope.find(SERVICE, name, namespace)
+            yield _Want(path, "connects to", [*map(judge.provider, services)], False)
 
 
-def _calls_the_api(job: Resource) -> bool:
-    return bool(re.search(r"\b(kubectl|oc|helm|certgen)\b", repr(job.data.get("spec"))))
-
-
-def _hosts(job: Resource) -> Iterator[tuple[FieldPath, str]]:
-    """Names that a container's environment gives as the host of a database."""
-    for template in pod_templates(job):
-        for container in containers(template["spec"]) if template.known else ():
-            for variable in container["env"]:
-                name, value = variable["name"].text or "", variable["value"].text or ""
-                if re.search(r"(DB|DATABASE|PG|POSTGRES|SQL|MONGO|MARIA)", name.upper()):
-                    is_host = name.upper().endswith(("HOST", "HOSTNAME"))
-                    pattern = r"^([a-z0-9-]+)" if is_host else r"://(?:[^/@]*@)?([a-z0-9-]+)"
-                    if found := re.search(pattern + r"(?:\.[\w-]+\.svc|[:/]|$)", value):
-                        yield variable["value"].path, found[1]
+def _calls_the_api(user: Resource) -> bool:
+    clients = r"\b(kubectl|oc|helm|certgen)\b(?!\.sh)"
+    return user.gk == JOB and bool(
+        re.search(clients, repr(user.at("spec", "template", "spec").raw))
+    )
