@@ -113,9 +113,11 @@ def front(answer: Callable[[Request], Answer], tls: ssl.SSLContext | None = None
 
         def handle(self) -> None:
             with suppress(OSError):
-                # Hang up at once on a client that tries TLS first.
                 if tls or self.connection.recv(1, socket.MSG_PEEK).isalpha():
                     super().handle()
+                else:  # As a Go server does, so that a client that tries TLS first loses no time.
+                    self.connection.recv(2**16)
+                    self.wfile.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
 
         def reply(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

@@ -68,6 +68,8 @@ def require_allowed(url: httpx.URL, sent_by: httpx.URL | None = None) -> None:
     """Refuse plain HTTP off this machine, and a server that points further inward than it is."""
     if url.scheme != "https" and not (url.scheme == "http" and is_loopback(url.host)):
         raise NetworkError("only HTTPS is used, or HTTP on loopback")
+    if (url.port or 0) >= 2**16:
+        raise NetworkError("the port is out of range")
     address = _address(url.host)
     if address is None or address.is_global:
         return

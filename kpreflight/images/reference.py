@@ -10,6 +10,7 @@ DOCKER_HUB = "docker.io"
 
 _LOWER = "abcdefghijklmnopqrstuvwxyz0123456789"
 _WORD = f"{_LOWER}{_LOWER.upper()}_"
+_PLAIN_PATH = f"{_LOWER}/-"
 _HEX = "0123456789abcdef"
 _DIGEST_LENGTHS = {"sha256": 64, "sha384": 96, "sha512": 128}
 _LONGEST_PATH, _LONGEST_TAG = 255, 128
@@ -90,6 +91,7 @@ def _split_port(registry: str) -> tuple[str, str | None]:
     return (host, port) if colon and not registry.endswith("]") else (registry, None)
 
 
+@lru_cache(maxsize=256)
 def _is_registry(registry: str) -> bool:
     host, port = _split_port(registry)
     if port is not None and not (port.isascii() and port.isdigit()):
@@ -103,7 +105,7 @@ def _is_registry(registry: str) -> bool:
 
 def _check_path(path: str) -> None:
     # Most paths are settled without compiling the pattern.
-    if all(word and not word.strip(_LOWER) for word in path.replace("-", "/").split("/")):
+    if not path.strip(_PLAIN_PATH) and "//" not in f"/{path}/".replace("-", "/"):
         return
     if not path:
         raise InvalidReferenceError("the repository is empty")

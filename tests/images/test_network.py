@@ -18,6 +18,7 @@ from kpreflight.network import Client, NetworkError, parse_url, require_allowed
         (None, "http://[::1]:5000", True),
         (None, "http://registry.example.com", False),
         (None, "http://localhost.example.com", False),
+        (None, "https://registry.example.com:70000", False),
         (None, "ftp://localhost", False),
         (None, "https://[fe80::1]", False),
         ("https://registry.example.com", "https://storage.example.net", True),

@@ -144,7 +144,7 @@ def double_dollar(line: CommandLine) -> Iterator[Finding]:
         return
     item = line.items[line.script]
     lone = r"(?<![$\\])\$\$(?![$\w({@*#?!])"
-    # A pattern's end anchor is written so where a tool before Kubernetes needs the escape.
+    # At the end of a word it may be a pattern's anchor, escaped on purpose.
     if re.search(rf"(?:^|[\s=./_-]){lone}", item.raw):
         yield line.finding(
             "args/double-dollar",

@@ -16,8 +16,8 @@ _OTHERS = ("args/variable-defined-later", "args/variable-not-expanded", "args/sh
 
 
 def holds_dollar(data: dict[str, Any]) -> bool:
-    """Whether any string may hold one. Serialising is far quicker than visiting each."""
-    return b"$" in marshal.dumps(data, 2)
+    """Serialising is far quicker than visiting each string, but a length may look like one."""
+    return b"$" in marshal.dumps(data, 2) and "$" in str(data)
 
 
 @summary
