@@ -6,6 +6,7 @@ import os
 import socket
 import ssl
 import sys
+import threading
 import time
 from urllib.parse import parse_qs, urlsplit
 
@@ -316,3 +317,19 @@ def test_places_of_an_image(home):
     assert places("old.example.com/team/a:1") == ["new.example.com/x/a"]
     assert places(f"old.example.com/team/a@sha256:{'0' * 64}")[0] == "near.example.com/a"
     assert places("old.example.com/teams/a:1") == ["old.example.com/teams/a"]
+
+
+def test_images_are_asked_for_together_but_not_all_at_once(serve):
+    together, waiting, peaks = threading.Barrier(network.CONNECTIONS, timeout=9), [], []
+
+    def crowded(request):
+        if request.method == "HEAD":
+            waiting.append(request)
+            peaks.append(len(waiting))
+            together.wait()
+            waiting.remove(request)
+
+    host = serve(crowded)
+    answers = ask(*(f"{host}/none/a:{number}" for number in range(2 * network.CONNECTIONS)))
+    assert {each.missing for each in answers} == {"repository"}
+    assert max(peaks) == network.CONNECTIONS
