@@ -11,7 +11,7 @@ Table = Mapping[str, Any]
 class Settings(NamedTuple):
     """Paths are absolute. A field is the configuration key of the same name, with `-` for `_`."""
 
-    root: str  # The configuration's folder, else the working directory.
+    root: str  # The configuration's folder if the run is within it, else the run's own.
     minor: int  # 34 for Kubernetes 1.34.
 
     select: tuple[str, ...] = ()

@@ -36,7 +36,8 @@ def load_settings(folder: str | None = None, **options: Any) -> Settings:
     if named and isolated:
         raise UsageError("--config and --isolated contradict each other")
     path, keys = (None, {}) if isolated else _named(named) if named else find_config(folder)
-    root = os.path.dirname(path) if path else folder
+    # Globs cannot reach upwards, so those of `--config ci/strict.toml` start where the run does.
+    root = os.path.dirname(path) if path and os.path.dirname(path) in ancestors(folder) else folder
     merged = _merged({key.replace("-", "_"): value for key, value in keys.items()}, given, root)
     if not isolated and os.path.isfile(usual := os.path.join(root, BASELINE_NAME)):
         merged.setdefault("baseline", usual)

@@ -170,6 +170,8 @@ def _holds_secret(field: Field) -> bool:
 
 
 def _run_on_key(field: Field) -> str:
-    """In `{password:hunter2}` the missing space makes the value a part of the key."""
-    key = str(field.path[1]) if len(field.path) > 1 else ""
-    return key if re.search("[:=]", key) else ""
+    """A missing space or colon, as in `{password:hunter2}`, makes the value a part of the key."""
+    resource, path = field
+    key = str(path[1]) if len(path) > 1 and resource.gk == "core/Secret" else ""
+    is_odd = not resource.at(*path[:2]).raw and re.search(r"[^\w.-]", key)
+    return key if is_odd or re.search("[:=]", key) else ""

@@ -21,6 +21,7 @@ _KIND = r"secret(?:list|generator|s)?\b"
 _TYPE = r"opaque|kubernetes\.io/(?:tls|docker|basic-auth|ssh-auth|service-account-token)"
 _IS = r"""\\?["']?\s*:\s*(?:[&!]\S+\s+)?\\?["']?"""
 _MARKER = rf"(?i)kind{_IS}{_KIND}|type{_IS}(?:{_TYPE})|path{_IS}/data\b|stringData|secretGenerator"
+_SOME_KIND = r"""kind(?<![^\s{,"']kind)["']? *:\s*["']?[\w&!]"""
 _REFERENCE_KEYS = frozenset({"kind", "name", "namespace", "group", "apigroup", "apiversion"})
 _CUT_OFF_PARTS = 3
 
@@ -55,7 +56,7 @@ class SecretRegions:
         """A stray `---`, or an unindented `-----BEGIN`, leaves values without their kind."""
         nearest_first = self._documents[max(index - _CUT_OFF_PARTS, 0) : index + 1][::-1]
         for distance, document in enumerate(nearest_first):
-            if "kind" in document.text:
+            if re.search(_SOME_KIND, document.text):
                 return distance > 0 and bool(_markers(document.text))
         return bool(re.search(r"""(?m)(^|[{,]\s*)["']?data["']?:""", nearest_first[0].text))
 
@@ -99,7 +100,8 @@ def _secret_spans(root: Span, markers: list[int]) -> Iterator[Span]:
 
 
 def _is_secret(mapping: Span) -> bool:
-    fields = {(key.text or "").lower(): value.text or "" for key, value in mapping.entries or ()}
+    entries = mapping.entries or ()
+    fields = {(key.text or "").lower().strip("\"'"): value.text or "" for key, value in entries}
     if re.fullmatch(_KIND, fields.get("kind", "").lower()):
         return not fields.keys() <= _REFERENCE_KEYS
     is_patch = re.match(r"/(data|stringData)\b", fields.get("path", ""))

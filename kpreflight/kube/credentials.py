@@ -67,7 +67,8 @@ def credential_spans(text: str, *, is_prose: bool = False) -> Iterator[tuple[int
     """The offsets of the credentials in YAML, JSON or a command line, parsable or not."""
     if "@" in text:
         for pattern in _USER_INFO:
-            yield from (match.span("value") for match in re.finditer(pattern, text))
+            for found in re.finditer(pattern, text):
+                yield from _content(found)
     lower = text.lower()
     if not any(hint in lower for hint in _HINTS):
         return

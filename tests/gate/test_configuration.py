@@ -65,6 +65,12 @@ def test_another_repository_is_checked_by_its_own_configuration(faulty, monkeypa
     assert rules(faulty, faulty.root) == {RULE}
 
 
+def test_globs_of_a_named_file_elsewhere_start_at_the_working_directory(faulty):
+    faulty.write({"ci/strict.toml": 'exclude = ["/old"]'})
+    assert rules(faulty, "--config", "ci/strict.toml") == {RULE}
+    assert rules(faulty, "--config", "ci/strict.toml", "--exclude", "apps") == set()
+
+
 def test_search_stops_at_the_top_of_the_repository(faulty):
     faulty.write({"../kpreflight.toml": 'ignore = ["all"]'})
     assert rules(faulty) == {RULE, "schema/type"}

@@ -117,6 +117,7 @@ def test_other_objects_keep_their_snippets(project, text):
         "image: registry.example.com:5000/web:1.0@sha256:abc",
         "url: oci://web:1.0@sha256:abc",
         "url: https://example.com:8443/users/@me",
+        "url: postgres://${USER}:${PASSWORD}@db/app",
         "url: git@example.com:team/repository.git",
         "password: {{ .Values.password }}",
         "- name: PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db, key: password}",
