@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Entry
@@ -94,17 +94,20 @@ def apply_baseline(
         else:
             unmatched.append((group, entries))
     # Only what has left its old file can have moved: a copy of an old fault is a new fault.
-    gone: Counter[tuple[str, ...]] = Counter()
-    for entry, count in (+left).items():
-        if was_judged(entry.rule, os.path.normpath(os.path.join(folder, entry.path))):
-            gone[entry[1:]] += count
-        else:
-            kept[entry] += count
+    movable: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    gone = set()
+    for entry in left.elements():
+        file = os.path.normpath(os.path.join(folder, entry.path))
+        if was_judged(entry.rule, file):
+            gone.add(entry)
+        if entry in gone or not os.path.exists(file):
+            movable[entry[1:]].append(entry)
     new = []
     for group, entries in unmatched:
-        if entry := next((entry for entry in entries if gone[entry[1:]] > 0), None):
-            gone[entry[1:]] -= 1
-            kept[entry] += 1
+        if moved := next((entry for entry in entries if movable[entry[1:]]), None):
+            left[movable[moved[1:]].pop()] -= 1
+            kept[moved] += 1
         else:
             new.append(group)
-    return new, BaselineUse(len(groups) - len(new), gone.total(), kept)
+    stale = sum(left.pop(entry) for entry in gone)
+    return new, BaselineUse(len(groups) - len(new), stale, kept + left)

@@ -26,10 +26,11 @@ class Analysis(NamedTuple):
     assembly: Assembly
     outcomes: list[Outcome]
     files: Files
+    paths: Sequence[str] = ()  # As they were named.
 
 
 def conclude(analysis: Analysis) -> Report:
-    world, assembly, outcomes, files = analysis
+    world, assembly, outcomes, files, _ = analysis
     texts, selection = Texts(files), Selection(world.settings)
     findings = _findings(analysis, texts)
     crashes = [finding for finding in findings if finding.rule == INTERNAL_ERROR]
@@ -100,9 +101,12 @@ def _new(
     from kpreflight.engine.baseline import apply_baseline
 
     checked, selection = set(analysis.assembly.found), Selection(analysis.world.settings)
+    named = tuple(os.path.join(os.path.abspath(each), "") for each in analysis.paths)
 
     def was_judged(rule: str, file: str) -> bool:
-        return (file in checked and rule in selection) or not os.path.exists(file)
+        is_covered = analysis.assembly.shown is None or file.startswith(named)
+        is_deleted = is_covered and not os.path.exists(file)
+        return rule in selection and (file in checked or is_deleted)
 
     return apply_baseline(path, groups, was_judged)
 

@@ -41,7 +41,10 @@ def test_moved_lines_items_and_files_stay_known(old):
     (old.root / "settings.yaml").rename(old.root / "config.yaml")
     old.write({"apps/all.yaml": "# moved\n" + greedy().replace("      containers:\n", SIDECAR)})
     assert old.findings() == []
-    assert old.findings("apps/all.yaml") == []
+    assert old.run("check", "--prune-baseline", "apps/all.yaml")[::2] == (
+        0,
+        f"{FILE} holds 3 findings: 0 added, 0 dropped.\n",
+    )
     old.run("check", "--prune-baseline")
     assert {path for path, _ in stored(old)} == {"apps/all.yaml", "config.yaml"}
 
@@ -67,6 +70,14 @@ def test_partial_run_keeps_the_other_entries(old, flag, part):
     before = (old.root / FILE).read_bytes()
     assert old.run("check", flag, *part).status == 0
     assert (old.root / FILE).read_bytes() == before
+
+
+def test_deleted_file_is_pruned_by_a_run_on_its_folder(project):
+    project.write({"apps/web.yaml": greedy(), "apps/api.yaml": greedy("api")})
+    project.run("check", "--update-baseline")
+    (project.root / "apps/web.yaml").unlink()
+    project.run("check", "--prune-baseline", "apps")
+    assert stored(project) == [("apps/api.yaml", RULE)]
 
 
 def test_paths_start_at_the_baseline(project, monkeypatch):
