@@ -26,7 +26,8 @@ def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load)
     wanted = requests(paths, settings, files)
     parts = [_assemble(request, load) for request in wanted]
     if len(parts) == 1:
-        return parts[0]._replace(shown=None) if wanted[0].is_whole else parts[0]
+        shows_all = wanted[0].is_whole and not settings.exclude
+        return parts[0]._replace(shown=None) if shows_all else parts[0]
     return Assembly(
         [unit for part in parts for unit in part.units],
         [loaded for part in parts for loaded in part.loaded],
@@ -39,7 +40,7 @@ def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load)
 
 def _assemble(request: Request, load: Load) -> Assembly:
     names = {os.path.basename(path) for path in request.found}
-    is_built = not names.isdisjoint((CHART, *KUSTOMIZATIONS)) or request.is_below_a_build()
+    is_built = not names.isdisjoint((CHART, *KUSTOMIZATIONS)) or request.builds_above()
     if request.top is None or not (is_built or request.is_from_editor):
         others, partial = neighbours(request)
         loaded = load(plain_streams([*request.found, *others], request.settings))

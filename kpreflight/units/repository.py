@@ -34,7 +34,8 @@ class _Tree:
         is_repository = os.path.exists(os.path.join(top, ".git"))
         self._workspace = workspace = Workspace(top, request.settings, request.files, is_repository)
         self._named = frozenset(request.found)
-        others = () if request.is_whole else walk(top, request.excluded)
+        # A named file has its context even in a folder that Git ignores.
+        others = () if request.is_whole else (*walk(top, request.excluded), *request.builds_above())
         self._survey = Survey(workspace, {**dict.fromkeys(others), **request.found})
         self._builder = Builder(workspace, load)
         self._forest = Forest(workspace, self._survey, self._builder)
@@ -55,7 +56,8 @@ class _Tree:
         loaded = [each for each in loose if each.stream.path in self._named or each.problems]
         loaded += [result for each in affected for result in each.loaded]
         outcomes = [*unused, *strays, *(o for each in affected for o in self._outcomes(each))]
-        shown = self._named.union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
+        read = set[str]().union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
+        shown = self._named.union(p for p in read - self._named if not self._request.is_excluded(p))
         found = list(self._request.found)
         return Assembly(units, loaded, _thinned(outcomes), len(found), shown, found)
 

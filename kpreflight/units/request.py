@@ -10,7 +10,7 @@ from kpreflight.errors import UsageError
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
 from kpreflight.source.walk import Globs, ancestors, repository_root, walk
-from kpreflight.units.layout import is_chart, is_within, kustomization_in
+from kpreflight.units.layout import CHART, KUSTOMIZATIONS, is_within
 
 
 class CommittedFiles(Files):
@@ -49,10 +49,12 @@ class Request:
             return False
         return any(path != STDIN and path in self.files.overlay for path in self.named_files)
 
-    def is_below_a_build(self) -> bool:
+    def builds_above(self) -> list[str]:
+        """The `Chart.yaml` and kustomization files at or above the named paths."""
         folders = {*self.named_folders, *map(os.path.dirname, self.named_files)}
         above = {up for folder in folders for up in ancestors(folder)}
-        return any(self.top and is_within(up, self.top) and _builds(up, self.files) for up in above)
+        inside = sorted(up for up in above if self.top and is_within(up, self.top))
+        return [path for folder in inside for path in _build_files(folder, self.files)]
 
 
 def requests(paths: Sequence[str], settings: Settings, files: Files) -> list[Request]:
@@ -73,8 +75,9 @@ def requests(paths: Sequence[str], settings: Settings, files: Files) -> list[Req
     return list(by_top.values())
 
 
-def _builds(folder: str, files: Files) -> bool:
-    return is_chart(folder, files) or kustomization_in(folder, files) is not None
+def _build_files(folder: str, files: Files) -> list[str]:
+    paths = (os.path.join(folder, name) for name in (CHART, *KUSTOMIZATIONS))
+    return list(filter(files.is_file, paths))
 
 
 def _top(folder: str, is_named: bool, files: Files) -> str | None:
@@ -84,7 +87,7 @@ def _top(folder: str, is_named: bool, files: Files) -> str | None:
         return root
     if os.getcwd() in above:
         return os.getcwd()
-    outermost = next((up for up in reversed(above) if _builds(up, files)), None)
+    outermost = next((up for up in reversed(above) if _build_files(up, files)), None)
     return outermost or (folder if is_named else None)
 
 

@@ -36,12 +36,18 @@ def blank_secrets(text: str) -> str:
         return text
     parts, position = [], 0
     for document in cut(text):
-        if re.search(_SECRET_KIND, document.text):
+        if re.search(_SECRET_KIND, document.text) and not _is_definition(document):
             for start, end, blank in sorted(set(_blanks(document))):
                 if document.start + start >= position:
                     parts += [text[position : document.start + start], blank]
                     position = document.start + end
     return "".join([*parts, text[position:]])
+
+
+def _is_definition(document: Document) -> bool:
+    """CRDs often speak of Secrets, and are too large to parse for nothing."""
+    kinds = re.findall(r"\nkind: *(\w+)", "\n" + document.text)
+    return kinds == ["CustomResourceDefinition"]
 
 
 def _blanks(document: Document) -> Iterator[tuple[int, int, str]]:

@@ -337,3 +337,10 @@ def test_a_path_or_values_file_that_this_repository_lacks_is_reported(project):
     project.write({"b.yaml": application("b", "gone")})
     project.write({"c.yaml": application("c", "gone", targetRevision="rendered")})
     assert project.places() == [("input/build-failed", name, 4) for name in ("a.yaml", "b.yaml")]
+
+
+def test_an_empty_directory_block_is_no_choice_and_override_files_count(project):
+    project.write({"web/kustomization.yaml": "resources: [web.yaml]\n", "web/web.yaml": SOUND})
+    project.write({"web/.argocd-source-web.yaml": "kustomize: {namePrefix: p-}\n"})
+    project.write({"app.yaml": application("web", "web", directory={"recurse": False})})
+    assert names(deployed()["web"]) == ["p-web"]

@@ -7,6 +7,7 @@ from support.trees import (
     PATCH,
     SOUND,
     TOO_MUCH,
+    application,
     chart,
     commit,
     config_map,
@@ -112,3 +113,16 @@ def test_a_plain_file_needs_none_of_the_renderers_code(project):
     ).stdout.split()
     assert "kpreflight.units.plain" in modules
     assert not {"kpreflight.units.workspace", "subprocess"}.intersection(modules)
+
+
+def test_a_template_in_a_folder_that_git_ignores_is_still_its_charts(project):
+    project.write({**chart("vendor/shop", values="memory: 1Gi\n"), ".gitignore": "vendor/\n"})
+    assert project.places() == []
+    assert [place[0] for place in project.places("vendor/shop/templates/main.yaml")] == [TOO_MUCH]
+
+
+def test_a_source_that_the_configuration_excludes_is_not_judged_through_its_deployer(project):
+    project.write({"app.yaml": application("web", "vendor"), "vendor/web.yaml": FAULTY})
+    assert project.places()
+    project.write({"kpreflight.toml": 'exclude = ["vendor/"]\n'})
+    assert project.places() == []

@@ -13,7 +13,7 @@ from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import PLACEHOLDER
 from kpreflight.source.walk import SUFFIXES
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.deployers.folders import files_below, plain_source
@@ -79,13 +79,16 @@ class _Application:
                 without_credentials(f"{url}/{path}"), *missing or [error.note], chart=name
             )
         folder = joined(start, path.lstrip("/"))
-        found = self._in_folder(entry, source, start, folder)
+        # Argo CD Image Updater writes its overrides to these files.
+        names = (".argocd-source.yaml", f".argocd-source-{self._app.name}.yaml")
+        overrides = (self._workspace.first_document(joined(folder, name)) for name in names)
+        found = self._in_folder(entry, merged([source, *overrides]), start, folder)
         if dig(source, "plugin") is None:
             return found
         return Approximation(found, NotChecked("that a plugin renders", folder, "source"))
 
     def _in_folder(self, entry: Entry, source: Any, start: str, folder: str) -> Source:
-        is_directory = bool(dig(source, "directory"))
+        is_directory = any(mapping_at(source, "directory").values())
         kustomization = Kustomization.at(self._workspace, self._workspace.real(folder))
         has_chart = is_chart(folder, self._workspace.files)
         if kustomization and not is_directory and not (has_chart and dig(source, "helm")):
