@@ -14,7 +14,7 @@ from kpreflight.rules.registry import EVERY_OBJECT, Rule, Rulebook
 from kpreflight.rules.selection import Selection
 from kpreflight.schema.builtin import OBJECT_META, Shape, api_of
 from kpreflight.schema.decode import Visit, decode
-from kpreflight.schema.gates import is_stored_unvalidated
+from kpreflight.schema.gates import is_replaced_volume, is_stored_unvalidated
 from kpreflight.settings import Settings
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import TOO_DEEP
@@ -65,6 +65,7 @@ class ObjectChecker:
             _lower(
                 outcomes, ("api/",), lambda at: is_stored_unvalidated(resource.gk, at, api.minor)
             )
+            _lower(outcomes, ("api/",), lambda at: is_replaced_volume(resource, at))
         if resource.gk in EMBEDDED_TYPES:
             outcomes += self._check_embedded(resource)
         for rule in self.rulebook.rules("summary", subjects):

@@ -51,7 +51,7 @@ def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
         from kpreflight.engine.team_rules import run_team_rules
 
         outcomes += run_team_rules(world, loader.files)
-    return Analysis(world, assembly, outcomes, loader.files)
+    return Analysis(world, assembly, outcomes, loader.files, paths)
 
 
 def _mark_incomplete(assembly: Assembly) -> None:
