@@ -29,5 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
     analysis = analyse(paths, Loader(settings, files))
     report = conclude(analysis)
     view = import_module(f"kpreflight.report.plan.{_VIEWS[arguments.view]}")
-    sys.stdout.write(view.render(Plan(analysis.world), report, wants_colour(sys.stdout)))
+    plan = Plan(analysis.world, analysis.assembly.shown)
+    sys.stdout.write(view.render(plan, report, wants_colour(sys.stdout)))
     return 2 if report.crashed else 0

@@ -33,7 +33,8 @@ class Planned(NamedTuple):
 
 
 class Plan:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, shown: frozenset[str] | None) -> None:
+        """`shown` are the files that were asked for, when others were read as their context."""
         self._timeline = timeline = world.derived(Timeline)
         units = [unit for unit in world.units if unit.deployer or unit.resources]
         installs = self._in_running_order([*dict.fromkeys(map(timeline.install_of, units))])
@@ -43,6 +44,7 @@ class Plan:
             spot = timeline.spot(install.anchor) if install.anchor else None
             self._started_by[spot.step if spot else None].append(install)
         roots = [self._planned(install) for install in self._started_by[None]]
+        roots = [root for root in roots if shown is None or _concerns(root, shown)]
         self.roots = sorted(roots, key=lambda planned: not planned.children)
         self.assumes_health_check = (
             any(
@@ -83,6 +85,12 @@ class Plan:
                 steps.append(PlannedStep(step.title, step.resources, awaited, has_unseen, starts))
         after = list(timeline.prerequisites.get(install, ()))
         return Planned(self.ids[install], install, after, install in timeline.awaited, steps)
+
+
+def _concerns(root: Planned, files: frozenset[str]) -> bool:
+    """A build is rendered only when it is concerned; plain files are read more freely."""
+    units = (unit for planned in flattened([root]) for unit in planned.install.units)
+    return any(u.kind != "plain" or r.stream.path in files for u in units for r in u.resources)
 
 
 def flattened(installs: Sequence[Planned]) -> Iterator[Planned]:

@@ -101,3 +101,10 @@ def test_plain_files_do_not_load_the_model(project):
     )
     loaded = {name for name in done.stdout.split() if name.startswith("kpreflight.order.")}
     assert loaded == {"kpreflight.order.marks"}
+
+
+def test_plan_of_a_folder_shows_its_deployer_and_no_other(project):
+    files = {"other/app.yaml": [application("web")], "web/all.yaml": [deployment()]}
+    text = write(project, ARGO | files).run("plan", "root").out
+    assert "Application/root" in text
+    assert "Application/web" not in text

@@ -13,7 +13,7 @@ from kpreflight.report.plan import findings_by_install
 
 def render(plan: Plan, report: Report, colour: bool) -> str:
     findings = [
-        {**finding_as_json(finding), "install": install and plan.ids.get(install)}
+        {**finding_as_json(finding), "install": install and plan.ids[install]}
         for install, placed in findings_by_install(plan, report).items()
         for finding in placed
     ]
