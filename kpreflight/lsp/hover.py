@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from kpreflight.engine.recognise import has_identity, is_for_a_tool
 from kpreflight.engine.results import Diagnostic
 from kpreflight.images.facts import describe
 from kpreflight.lsp.analyst import Analyst
@@ -33,7 +34,7 @@ def rules_at(text: Text, offset: int, findings: list[Diagnostic]) -> Iterator[st
 
 async def field_at(cursor: Cursor, questions: Questions) -> str | None:
     resource, path = cursor.resource, cursor.path
-    if not (resource.api_version and resource.kind):
+    if not has_identity(resource.data) or is_for_a_tool(resource.data):
         return None
     if path == ("kind",) and not cursor.on_key:
         name, path = resource.kind, ()

@@ -27,6 +27,8 @@ async def test_a_finding_shows_its_rule(editor):
 
 async def test_other_yaml_shows_nothing(editor):
     assert await editor.hover("ci.yaml", "jobs:\n  na‸me: build\n") is None
+    kustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kusto‸mization\n"
+    assert await editor.hover("kustomization.yaml", kustomization) is None
 
 
 async def test_a_kind_without_a_schema_says_so(editor):
