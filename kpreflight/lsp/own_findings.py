@@ -49,13 +49,12 @@ class Context(NamedTuple):
 
 def guess_context(path: str, text: str, settings: Settings) -> Context:
     """For a file that no analysis has seen yet. In doubt, its findings wait for one."""
-    is_plain = (
-        path.endswith(SUFFIXES)
-        and not any(sign in text for sign in ("${", "{{"))
-        and not is_below_a_build(path)
-        and not (settings.exclude and path in Globs(settings.root, settings.exclude))
-    )
-    return Context(settings, Role.PLAIN if is_plain else Role.UNKNOWN)
+    is_excluded = settings.exclude and path in Globs(settings.root, settings.exclude)
+    if is_excluded or not path.endswith(SUFFIXES) or "{{" in text:
+        return Context(settings, Role.UNKNOWN)
+    if is_below_a_build(path):
+        return Context(settings, Role.PART)
+    return Context(settings, Role.SUBSTITUTED if "${" in text else Role.PLAIN)
 
 
 class OwnChecker:

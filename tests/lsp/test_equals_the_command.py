@@ -16,13 +16,19 @@ from support.shop import SHOP, TOO_MUCH
 from support.shop_units import CHART, CUSTOM, OVERLAY
 
 PLAIN = {**{f"shop/{name}": text for name, text in SHOP.items()}, **CUSTOM, "api.yaml": TOO_MUCH}
+DEPENDENTS = ("ingress.yaml", "web.yaml", "things/widget.yaml")
 WORDS = ["", "81", "on", "web", "settings", "storefrnt", "[", "😀", "a: b", "${X}", "'", "2Gi"]
 LINES = ["---", "", "  typo: 1", "# kpreflight: ignore[api, ref]", "kind: Pod", "\t- x"]
+# Each changes what is true of some other file.
+SWAPS = [("80", "81"), ("storefront", "storefrnt"), ("LOG_", "LOGS_"), ("um: 9", "um: 1")]
 SEVERITIES = {1: "error", 2: "warning", 3: "info"}
 
 
 @st.composite
 def edited(draw, text):
+    swaps = [swap for swap in SWAPS if swap[0] in text]
+    if swaps and draw(st.booleans()):
+        return text.replace(*draw(st.sampled_from(swaps)))
     lines = text.split("\n")
     at = draw(st.integers(0, len(lines) - 1))
     changed = [
@@ -49,7 +55,7 @@ def driven(project):
 
 async def act(editor, project, data, files):
     name = data.draw(st.sampled_from(sorted(files)))
-    action = data.draw(st.sampled_from(["type"] * 5 + ["undo", "save", "close", "change on disk"]))
+    action = data.draw(st.sampled_from(["type", "change on disk"] * 3 + ["undo", "save", "close"]))
     saved = (project.root / name).read_bytes().decode()
     if action == "type":
         editor.type(name, data.draw(edited(editor.texts.get(name, saved))))
@@ -92,7 +98,7 @@ def _range(f):
     return f"{f['line'] - 1}:{f['column'] - 1}-{f['end_line'] - 1}:{f['end_column'] - 1}"
 
 
-@pytest.mark.parametrize(("files", "share"), [(PLAIN, 4), ({**OVERLAY, **CHART}, 16)])
+@pytest.mark.parametrize(("files", "share"), [(PLAIN, 5), ({**OVERLAY, **CHART}, 20)])
 def test_the_editor_equals_the_command(project, driven, tmp_path, files, share):
     runner, editor = driven
     copy = Project(tmp_path / "copy").write({".git/HEAD": ""})
@@ -106,8 +112,9 @@ def test_the_editor_equals_the_command(project, driven, tmp_path, files, share):
             for name in list(editor.texts):
                 editor.close(name)
             project.write(files)
-            editor.type(data.draw(st.sampled_from(sorted(files))))
-            for _ in range(data.draw(st.integers(1, 8))):
+            for name in [name for name in files if name.endswith(DEPENDENTS)]:
+                editor.type(name)
+            for _ in range(data.draw(st.integers(4, 10))):
                 await act(editor, project, data, files)
             return await shown(editor)
 

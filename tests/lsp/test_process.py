@@ -15,6 +15,7 @@ from pygls.exceptions import JsonRpcRequestCancelled
 
 from bench.lsp_client import Client
 from kpreflight.lsp.analyst import Analyst
+from kpreflight.lsp.connection import Connection
 from support.editor import PATIENCE, in_shared_loop
 from support.shop import INGRESS, SHOP, TOO_MUCH
 
@@ -98,6 +99,14 @@ def test_only_the_protocol_reaches_standard_output():
 def test_the_end_of_input_without_a_shutdown_is_a_failure():
     ran = subprocess.run(["kpreflight", "server"], input=b"", capture_output=True, check=False)
     assert (ran.returncode, ran.stdout, ran.stderr) == (1, b"", b"")
+
+
+def test_the_connection_keeps_nothing_of_a_notification():
+    protocol = Connection(remote=None).protocol
+    for _ in range(3):
+        params = types.SetTraceParams(types.TraceValue.Off)
+        protocol.handle_message(types.SetTraceNotification(params))
+    assert protocol._request_futures == {}
 
 
 def test_analyses_keep_nothing_of_older_texts(project):
