@@ -241,3 +241,13 @@ def test_nothing_is_imported_before_it_is_needed(project, objects, unwanted):
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "kpreflight.engine.custom_resources" in modules
     assert unwanted not in modules
+
+
+@pytest.mark.parametrize(
+    ("rule", "since"),
+    [("isIP(self.s)", 31), ("self.namespace == ''", 32), ("isSemver(self.s)", 34)],
+)
+def test_cel_follows_the_kubernetes_version(check, rule, since):
+    assert check({"crd.json": ruled(SCHEMA, rule)}, "--kubernetes-version", f"1.{since}") == []
+    ((found, _),) = check({}, "--kubernetes-version", f"1.{since - 1}")
+    assert found == "api/cel"

@@ -38,7 +38,7 @@ _ONLY_IN_CEL_GO = ("optional.unwrap", "unwrapOpt")
 # The first Kubernetes minor version that takes these in a new expression.
 _SINCE = {
     29: "quantity isQuantity optional _?._ _[?_] orValue hasValue",
-    30: "sets strings",
+    30: "sets strings format",
     31: "ip isIP cidr isCIDR",
     32: "format.",
     34: "semver isSemver",
@@ -46,6 +46,7 @@ _SINCE = {
 }
 SINCE = {name: minor for minor, names in _SINCE.items() for name in names.split()}
 TWO_VARIABLES_SINCE = 33
+UNESCAPED_WORDS_SINCE = 32  # `self.namespace` for `self.__namespace__`.
 
 
 def _sample(type: Type) -> str:

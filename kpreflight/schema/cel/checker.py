@@ -7,7 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from kpreflight.schema.cel.calls import SINCE, TWO_VARIABLES_SINCE, mismatch, result_of
+from kpreflight.schema.cel.calls import (
+    SINCE,
+    TWO_VARIABLES_SINCE,
+    UNESCAPED_WORDS_SINCE,
+    mismatch,
+    result_of,
+)
 from kpreflight.schema.cel.costs import UNBOUNDED, call_cost, loses_size
 from kpreflight.schema.cel.environment import CompileError
 from kpreflight.schema.cel.literals import require_valid_literal
@@ -58,6 +64,8 @@ class Checker:
                 operand = self._type(expr.parts[0], scope)
                 self.cost += not operand.is_open
                 found = _field(operand, expr.name)
+                if operand.fields and operand.fields.lookup(f"__{expr.name}__"):
+                    self.since = max(self.since, UNESCAPED_WORDS_SINCE)
             case "has":
                 _field(self._type(expr.parts[0], scope), expr.name)
                 return BOOL

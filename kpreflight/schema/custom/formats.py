@@ -8,6 +8,7 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+from kpreflight.kube.addresses import parse_cidr, parse_ip
 from kpreflight.kube.duration import parse_duration
 from kpreflight.kube.names import dns_label, dns_subdomain
 from kpreflight.schema.patterns import is_found
@@ -90,23 +91,6 @@ def _is_date_time(text: str) -> bool:
     )
 
 
-def _address_bits(text: str, allows_zeros: bool = True) -> int:
-    """32 or 128, or 0 for what is no IP address."""
-    from ipaddress import ip_address
-
-    try:
-        address = ip_address(re.sub(r"(?<![^.:])0+(?=\w)", "", text) if allows_zeros else text)
-    except ValueError:
-        return 0
-    return 0 if "%" in text else address.max_prefixlen
-
-
-def _is_cidr(text: str) -> bool:
-    address, _, length = text.partition("/")
-    bits = _address_bits(address)
-    return bool(bits) and is_found(r"^0{0,99}\d{1,3}$", length) and int(length) <= bits
-
-
 def _is_hostname(text: str) -> bool:
     word = f"[{_LETTER}]"
     # Lengths are counted apart, as counted Unicode classes make a huge automaton.
@@ -146,7 +130,7 @@ def _mac(digits: int, separator: str) -> str:
 FORMATS: dict[str, Callable[[str], bool]] = {
     "bsonobjectid": _matching(f"^{_HEX}{{24}}$"),
     "byte": _matching(r"^([A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}(==|[A-Za-z0-9+/][A-Za-z0-9+/=])$"),
-    "cidr": _is_cidr,
+    "cidr": lambda text: parse_cidr(text) is not None,
     "creditcard": _is_card_number,
     "date": _is_date,
     "datetime": _is_date_time,
@@ -157,8 +141,8 @@ FORMATS: dict[str, Callable[[str], bool]] = {
     ),
     "hexcolor": _matching(f"^#?({_HEX}{{3}}){{1,2}}$"),
     "hostname": _is_hostname,
-    "ipv4": lambda text: "." in text and bool(_address_bits(text)),
-    "ipv6": lambda text: _address_bits(text, allows_zeros=False) == 128,
+    "ipv4": lambda text: "." in text and parse_ip(text) is not None,
+    "ipv6": lambda text: ":" in text and parse_ip(text) is not None,
     "isbn": lambda text: _is_isbn(text, 10) or _is_isbn(text, 13),
     "isbn10": partial(_is_isbn, length=10),
     "isbn13": partial(_is_isbn, length=13),
