@@ -196,6 +196,7 @@ def test_transition_rules_run_only_with_an_optional_old_self(check):
         "self" + ".replace('', self)" * 5 + " == ''",
         "[self]" + ".map(a, a + a)" * 25 + ".exists(a, a.matches('b'))",
         "self.nothing()",
+        r"duration('1\u00b5s') > duration('0s')",
     ],
 )
 def test_a_rule_that_cannot_be_evaluated_neither_passes_nor_fails(project, rule):
@@ -251,3 +252,18 @@ def test_cel_follows_the_kubernetes_version(check, rule, since):
     assert check({"crd.json": ruled(SCHEMA, rule)}, "--kubernetes-version", f"1.{since}") == []
     ((found, _),) = check({}, "--kubernetes-version", f"1.{since - 1}")
     assert found == "api/cel"
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        TEXT | {VALIDATIONS: [{"rule": "'%s'.format([[1, 'a']]) != self"}]},
+        {"x-kubernetes-int-or-string": True, "default": True},
+        {
+            "type": "object", "x-kubernetes-embedded-resource": True, PRESERVE: True,
+            "default": {"apiVersion": "v1", "kind": "Pod", "metadata": {"stray": "a"}},
+        },
+    ],
+)
+def test_oddities_that_the_server_takes(check, schema):
+    assert check({"crd.json": crd(schema)}) == []

@@ -1,4 +1,4 @@
-"""The types of function calls. cel-cpp's checker is asked, with a sample of each argument."""
+"""The types of calls. For CEL's own functions, cel-cpp is asked with samples as arguments."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError, environment
 from kpreflight.schema.cel.functions import FUNCTIONS
-from kpreflight.schema.cel.types import BOOL, STRING, UNKNOWN, Type
+from kpreflight.schema.cel.types import BOOL, STRING, UNKNOWN, Type, are_alike, unsized
 
 _SAMPLES = {
     "bool": "true",
@@ -15,6 +15,7 @@ _SAMPLES = {
     "uint": "0u",
     "double": "0.0",
     "string": "''",
+    "opaque": "''",
     "bytes": "b''",
     "duration": "duration('')",
     "timestamp": "timestamp(0)",
@@ -60,8 +61,9 @@ def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
     if is_method and name in _AUTHORIZER and arguments[0].kind == "unknown":
         return _AUTHORIZER[name]
     symbol = name.strip("_")
-    # Null may stand for a quantity or an address, which are strings only here.
-    is_lenient = name in FUNCTIONS or name == "string"
+    if name in FUNCTIONS:
+        return _own_result(name, arguments, is_method)
+    is_lenient = name == "string"  # Null may stand for an address.
     samples = [_sample(UNKNOWN if is_lenient and a.kind == "null" else a) for a in arguments]
     if is_method:
         result = _checked(f"({samples[0]}).{name}({', '.join(samples[1:])})")
@@ -76,6 +78,24 @@ def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
     raise mismatch(symbol, arguments)
 
 
+def _own_result(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
+    for signature in FUNCTIONS[name]:
+        *parameters, _arrow, result = signature.lstrip(".").split()
+        is_same_form = signature.startswith(".") == is_method and len(parameters) == len(arguments)
+        if is_same_form and all(map(_takes, map(_named, parameters), arguments)):
+            if result != "dyn":
+                return _named(result)
+            item = arguments[0].inner
+            return UNKNOWN if item.is_open else unsized(item)
+    raise mismatch(name, arguments)
+
+
+def _takes(parameter: Type, argument: Type) -> bool:
+    if parameter.kind == "text":
+        return are_alike(STRING, argument) or are_alike(Type("opaque"), argument)
+    return are_alike(parameter, argument) or (parameter.kind, argument.kind) == ("map", "object")
+
+
 def mismatch(symbol: str, arguments: Sequence[Type]) -> CompileError:
     return CompileError(f"`{symbol}` does not apply to ({', '.join(map(str, arguments))})")
 
@@ -83,15 +103,15 @@ def mismatch(symbol: str, arguments: Sequence[Type]) -> CompileError:
 @lru_cache(maxsize=4096)
 def _checked(sample: str) -> Type | str:
     try:
-        return _named(repr(environment().compile(sample).return_type()).lower())
+        return _named(repr(environment().compile(sample).return_type()))
     except RuntimeError as error:
         return str(error)
 
 
 def _named(name: str) -> Type:
     """From cel-cpp's spelling, such as `map<string, list<int>>`."""
-    outer, _, inner = name.removesuffix(">").partition("<")
+    outer, _, inner = name.lower().removeprefix("google.protobuf.").removesuffix(">").partition("<")
     if outer in ("list", "map", "optional_type"):
-        element = _named(inner.partition(", ")[2] if outer == "map" else inner)
+        element = _named(inner.partition(",")[2].strip() if outer == "map" else inner)
         return Type(outer.removesuffix("_type"), element=element)
-    return Type(outer) if outer in _SAMPLES and outer != "type" else UNKNOWN
+    return Type(outer) if outer in (*_SAMPLES, "text") and outer != "type" else UNKNOWN

@@ -52,6 +52,7 @@ class Checker:
         self.since = 0  # The first minor version of Kubernetes that has all it uses.
         self.variables_read: set[str] = set()
         self.reads_dyn = False
+        self._formats = 0  # Inside a call of `format`, a literal may mix types.
         self.result = self._type(tree_of(text), variables)
 
     def _type(self, expr: Expr, scope: Scope) -> Type:
@@ -87,14 +88,14 @@ class Checker:
             return Type("type") if name in _TYPE_NAMES else UNKNOWN
         raise CompileError(f"there is no variable `{name}`{_hint(name, list(scope))}")
 
-    def _aggregate(self, expr: Expr, scope: Scope, is_mixed: bool = False) -> Type:
+    def _aggregate(self, expr: Expr, scope: Scope) -> Type:
         types = [self._type(part, scope) for part in expr.parts]
         self.cost += 10
         if expr.form == "message":
             return UNKNOWN
         columns = [types] if expr.form == "list" else [types[::2], types[1::2]]
         values = columns[-1]
-        if is_mixed or expr.value or not values:
+        if self._formats or expr.value or not values:
             return Type(expr.form, len(values), UNKNOWN)
         for column in columns:
             if odd := next((each for each in column if _differ(column[0], each)), None):
@@ -131,12 +132,9 @@ class Checker:
         self.since = max(self.since, SINCE.get(feature, 0))
         if name == "_?_:_":
             return self._choice(parts, scope)
-        types = [
-            self._aggregate(part, scope, is_mixed=True)
-            if name == "format" and part.form == "list"
-            else self._type(part, scope)
-            for part in parts
-        ]
+        self._formats += name == "format"
+        types = [self._type(part, scope) for part in parts]
+        self._formats -= name == "format"
         if name in ("_&&_", "_||_"):
             return BOOL if types == [BOOL, BOOL] else result_of(name, types, False)
         require_valid_literal(name, parts)

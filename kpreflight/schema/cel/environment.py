@@ -39,7 +39,7 @@ def environment() -> cel.Env:
 
 
 def _overload(name: str, signature: str, function: Any) -> cel.Overload:
-    *parameters, _arrow, result = signature.removeprefix(".").split()
+    *parameters, _arrow, result = re.sub("opaque|text", "string", signature).lstrip(".").split()
     types = [cel.Type.LIST if each == "list" else cel.Type(each) for each in parameters]
     is_member = signature.startswith(".")
     return cel.Overload(f"{name} {signature}", cel.Type(result), types, is_member, function)

@@ -57,7 +57,7 @@ def _index_overloads(step: int) -> dict[str, Callable[..., Any]]:
 _net, _amount, _text = (partial(_lazy, module) for module in ("addresses", "amounts", "texts"))
 _compare = _amount("compare")
 
-# By name and signature. A leading dot marks a method.
+# By name and signature. A leading dot marks a method, and `text` is a string or an opaque value.
 FUNCTIONS: dict[str, dict[str, Callable[..., Any]]] = {
     "isSorted": {".list -> bool": lambda items: items == sorted(items)},
     "sum": {".list -> dyn": sum},
@@ -77,50 +77,50 @@ FUNCTIONS: dict[str, dict[str, Callable[..., Any]]] = {
     "jsonpatch.escapeKey": {
         "string -> string": lambda key: key.replace("~", "~0").replace("/", "~1")
     },
-    **{f"format.{name}": {"-> string": partial(str, name)} for name in _NAMED_FORMATS},
-    "format.named": {"string -> list<string>": lambda name: [name] * (name in _NAMED_FORMATS)},
-    "validate": {".string string -> list<list<string>>": _text("validate")},
-    "quantity": {"string -> string": _amount("quantity")},
+    **{f"format.{name}": {"-> opaque": partial(str, name)} for name in _NAMED_FORMATS},
+    "format.named": {"string -> list<opaque>": lambda name: [name] * (name in _NAMED_FORMATS)},
+    "validate": {".opaque string -> list<list<string>>": _text("validate")},
+    "quantity": {"string -> opaque": _amount("quantity")},
     "isQuantity": {"string -> bool": _succeeds(_amount("quantity"))},
-    "sign": {"string -> int": lambda amount: _compare(amount, "0")},
-    "isInteger": {".string -> bool": _amount("is_integer")},
-    "asInteger": {".string -> int": _amount("as_integer")},
-    "asApproximateFloat": {".string -> double": _amount("as_float")},
+    "sign": {"opaque -> int": lambda amount: _compare(amount, "0")},
+    "isInteger": {".opaque -> bool": _amount("is_integer")},
+    "asInteger": {".opaque -> int": _amount("as_integer")},
+    "asApproximateFloat": {".opaque -> double": _amount("as_float")},
     **{
-        name: {f".string {kind} -> string": _amount("add", sign) for kind in ("string", "int")}
+        name: {f".opaque {kind} -> opaque": _amount("add", sign) for kind in ("opaque", "int")}
         for name, sign in (("add", 1), ("sub", -1))
     },
-    "compareTo": {".string string -> int": _compare},
-    "isGreaterThan": {".string string -> bool": lambda a, b: _compare(a, b) > 0},
-    "isLessThan": {".string string -> bool": lambda a, b: _compare(a, b) < 0},
-    "semver": dict.fromkeys(("string -> string", "string bool -> string"), _amount("semver")),
+    "compareTo": {".opaque opaque -> int": _compare},
+    "isGreaterThan": {".opaque opaque -> bool": lambda a, b: _compare(a, b) > 0},
+    "isLessThan": {".opaque opaque -> bool": lambda a, b: _compare(a, b) < 0},
+    "semver": dict.fromkeys(("string -> opaque", "string bool -> opaque"), _amount("semver")),
     "isSemver": dict.fromkeys(
         ("string -> bool", "string bool -> bool"), _succeeds(_amount("semver"))
     ),
     **{
-        name: {".string -> int": _amount("version_part", index)}
+        name: {".opaque -> int": _amount("version_part", index)}
         for index, name in enumerate(("major", "minor", "patch"))
     },
-    "url": {"string -> string": _net("url")},
+    "url": {"string -> opaque": _net("url")},
     "isURL": {"string -> bool": _succeeds(_net("url"))},
     **{
-        f"get{part}": {".string -> string": _net("url_part", part)}
+        f"get{part}": {".opaque -> string": _net("url_part", part)}
         for part in ("Scheme", "Host", "Hostname", "Port", "EscapedPath")
     },
-    "getQuery": {".string -> map<string,list<string>>": _net("url_query")},
-    "ip": {"string -> string": _net("ip"), ".string -> string": lambda cidr: cidr.split("/")[0]},
+    "getQuery": {".opaque -> map<string,list<string>>": _net("url_query")},
+    "ip": {"string -> opaque": _net("ip"), ".opaque -> opaque": lambda cidr: cidr.split("/")[0]},
     "isIP": {"string -> bool": _succeeds(_net("ip"))},
     "ip.isCanonical": {"string -> bool": lambda text: _net("ip")(text) == text},
-    "family": {".string -> int": lambda address: 6 if ":" in address else 4},
+    "family": {".opaque -> int": lambda address: 6 if ":" in address else 4},
     **{
-        f"is{name}": {".string -> bool": _net("is_in_class", name)}
+        f"is{name}": {".opaque -> bool": _net("is_in_class", name)}
         for name in ("Unspecified", "Loopback", "LinkLocalMulticast", "LinkLocalUnicast")
     },
-    "isGlobalUnicast": {".string -> bool": _net("is_global_unicast")},
-    "cidr": {"string -> string": _net("cidr")},
+    "isGlobalUnicast": {".opaque -> bool": _net("is_global_unicast")},
+    "cidr": {"string -> opaque": _net("cidr")},
     "isCIDR": {"string -> bool": _succeeds(_net("cidr"))},
-    "containsIP": {".string string -> bool": _net("contains_ip")},
-    "containsCIDR": {".string string -> bool": _net("contains_cidr")},
-    "masked": {".string -> string": _net("masked")},
-    "prefixLength": {".string -> int": lambda cidr: int(cidr.split("/")[1])},
+    "containsIP": {".opaque text -> bool": _net("contains_ip")},
+    "containsCIDR": {".opaque text -> bool": _net("contains_cidr")},
+    "masked": {".opaque -> opaque": _net("masked")},
+    "prefixLength": {".opaque -> int": lambda cidr: int(cidr.split("/")[1])},
 }

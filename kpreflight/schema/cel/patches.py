@@ -69,8 +69,7 @@ class Patches:
         return None
 
     def compared(self, one: Type, other: Type) -> None:
-        if one.is_unordered and min(one.size, other.size) > 1:
-            self.suffice = False
+        self.suffice &= not one.is_unordered
         self.require_plain(other if other.is_text else other.inner)
 
     def require_plain(self, type: Type) -> None:

@@ -12,6 +12,7 @@ from cel_expr_python import cel  # type: ignore[import-untyped]
 from kpreflight.schema.cel.checker import Checker, Scope
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError, parse
 from kpreflight.schema.cel.growth import may_grow, stays_small
+from kpreflight.schema.cel.syntax import tree_of
 
 # Errors that the server's CEL raises as well, in our words: cel-cpp's may quote the data.
 _SHARED_ERRORS = {
@@ -64,7 +65,9 @@ class Program:
         return value
 
     def _error(self, message: str, data: dict[str, Any]) -> Exception:
-        if "Non-CEL value" in message or ("Duration" in message and _has_micro_sign(data)):
+        if "Non-CEL value" in message or (
+            "Duration" in message and _has_micro_sign(self.text, data)
+        ):
             return UnsupportedError()
         if self._reads_dyn and "No matching overloads" in message:
             return EvaluationError("a value is not of the type that it expects")
@@ -74,9 +77,9 @@ class Program:
         return UnsupportedError()
 
 
-def _has_micro_sign(data: dict[str, Any]) -> bool:
+def _has_micro_sign(text: str, data: dict[str, Any]) -> bool:
     """Go reads it in a duration, and cel-cpp does not."""
-    return bool(re.search("[\u00b5\u03bc]s", repr(data)))
+    return bool(re.search("[\u00b5\u03bc]s", repr((tree_of(text), data))))
 
 
 def _without_old_self(checked: Checker) -> str:

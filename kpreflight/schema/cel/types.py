@@ -14,7 +14,8 @@ class Fields(NamedTuple):
 
 
 class Type(NamedTuple):
-    # A name of CEL's, or `object`, `optional`, or `unknown` for what this package lost track of.
+    # A name of CEL's, `object`, `optional`, `opaque` (a quantity, an address...), or `unknown`
+    # for what this package lost track of.
     kind: str
     size: int = 0
     element: Type | None = None  # Of a list, a map or an optional.
@@ -35,7 +36,7 @@ class Type(NamedTuple):
 
 
 BOOL, INT, STRING, DYN, UNKNOWN = map(Type, ("bool", "int", "string", "dyn", "unknown"))
-_MAY_BE_NULL = ("null", "object", "duration", "timestamp", "optional")
+_MAY_BE_NULL = ("null", "object", "duration", "timestamp", "optional", "opaque")
 
 
 def optional_of(element: Type) -> Type:

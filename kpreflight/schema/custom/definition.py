@@ -162,4 +162,9 @@ def default_faults(spec: Spec, default: Any, minor: int) -> list[tuple[FieldPath
     walk = Walk(holder, top, minor, fills_defaults=False)
     walk.value(spec, default, ("default",))
     findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
-    return [(path_of(f)[1:], f.message) for f in findings if f.rule != "schema/duplicate-item"]
+    return [(path_of(f)[1:], f.message) for f in findings if not _is_allowed_in_default(f)]
+
+
+def _is_allowed_in_default(finding: Finding) -> bool:
+    is_stray_metadata = finding.rule == "schema/unknown-field" and "metadata" in path_of(finding)
+    return is_stray_metadata or finding.rule == "schema/duplicate-item"
