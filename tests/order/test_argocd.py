@@ -248,3 +248,8 @@ def test_server_may_start_without_its_database(project):
 def test_operator_known_only_by_its_name_counts_for_a_deadlock(project, wave, found):
     apps = application("config", wave), application("operator", chart="widget-operator")
     assert verdicts(project, app_of_apps(*apps, config=[widget()])) == found
+
+
+def test_object_beside_the_application_of_a_webhook_is_applied_before_it(project):
+    files = app_of_apps(application("guard"), config_map(), guard=[*server(), webhook()])
+    assert verdicts(project, files) == []

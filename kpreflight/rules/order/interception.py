@@ -12,7 +12,7 @@ from kpreflight.kube.services import pods_of
 from kpreflight.kube.world import defined_kind
 from kpreflight.order.backend import backend_of, has_conversion
 from kpreflight.order.faults import Fault, Need
-from kpreflight.order.install import Spot
+from kpreflight.order.install import Install, Spot, Step
 from kpreflight.order.kinds import POD
 from kpreflight.order.providers import Provider
 from kpreflight.order.timeline import Order
@@ -42,10 +42,13 @@ def _check_callee(judge: Judge, callee: Callee, registered: Spot) -> None:
     parts.append((backend.certificates, Order.EARLIER))
     needed = [([judge.provider(r) for r in found], wanted) for found, wanted in parts if found]
     label = Label(callee.node["name"] or callee.service, "fails closed")
+    too_soon = _starting_steps(registered.step.install)
     for user, spot, is_for_pods in _intercepted(judge, callee):
+        if spot.step in too_soon or user in backend.workloads or user is backend.service:
+            continue
         order = judge.timeline.compare(registered, spot)
         install = spot.step.install
-        if order == Order.LATER or user in backend.workloads or user is backend.service:
+        if order == Order.LATER:
             continue
         is_certain = order >= Order.EARLIER
         stuck = spot.step.end if is_for_pods else install.stuck_by_refusal(spot.step)
@@ -99,5 +102,13 @@ def _is_too_soon_to_be_seen(fault: Fault, row: Table) -> bool:
     user, install = fault.need.user, fault.install
     if fault.supplier is install:
         return bool(row.get("registers-at-run-time")) or user.unit.chart == fault.provider.chart
-    beside = install.spots.get(fault.meeting.provider) if fault.meeting else None
-    return beside is not None and beside.step is fault.need.spot.step
+    return fault.need.spot.step in _starting_steps(fault.supplier)
+
+
+def _starting_steps(install: Install) -> set[Step]:
+    """Those that apply its deployer, and its parent's. They are over before it has begun."""
+    return {
+        each.parent.spots[each.anchor].step
+        for each in install.lineage()
+        if each.parent and each.anchor
+    }
