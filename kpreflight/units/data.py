@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -40,6 +40,12 @@ def merged(layers: Iterable[Any]) -> dict[str, Any]:
         for key, value in mapping_at(layer).items():
             result[key] = merged([result.get(key), value]) if isinstance(value, dict) else value
     return result
+
+
+def nested(path: Sequence[str], value: Any) -> Any:
+    for key in reversed(path):
+        value = {key: value}
+    return value
 
 
 def as_json(value: Any) -> bytes:

@@ -35,8 +35,11 @@ class Strays:
             return True
         if any(map(_is_fragment, (resource.data for resource in result.resources))):
             return True
-        signs = any if owner.folder == folder else all
-        return signs(sign(result, owner) for sign in (_lacks_fields, self._repeats_an_object))
+        if owner.folder != folder:
+            return _lacks_fields(result) and self._repeats_an_object(result, owner)
+        # Part of a custom object shows no gaps without its schema; only its name betrays it.
+        is_custom = all("." in resource.group for resource in result.resources)
+        return _lacks_fields(result) or (is_custom and self._repeats_an_object(result, owner))
 
     def _repeats_an_object(self, result: Loaded, owner: Kustomization) -> bool:
         """By the text, since parsing all of a build again would cost more than checking it."""
@@ -58,7 +61,7 @@ def _is_fragment(data: object) -> bool:
     return any(dig(data, *path) and not dig(data, *path, "containers") for path in _POD_SPECS)
 
 
-def _lacks_fields(result: Loaded, _: Kustomization) -> bool:
+def _lacks_fields(result: Loaded) -> bool:
     """Whether an error is about something absent."""
     errors = (f.where for f in result.outcomes if isinstance(f, Finding) and f.severity == ERROR)
     return any(

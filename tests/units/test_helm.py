@@ -201,3 +201,9 @@ def test_files_that_templates_read_are_not_manifests_but_examples_are(project):
     project.write({"shop/examples/b.yaml": config_map("example")})
     assert project.places() == []
     assert sorted(resource.name for resource in objects()) == ["example", "shop"]
+
+
+def test_a_switch_among_a_missing_dependencys_defaults_is_off(project):
+    template = "{{ if not .Values.db.metrics.enabled }}\n" + config_map("a") + "{{ end }}"
+    project.write(chart("shop", template, metadata=REMOTE))
+    assert [resource.name for resource in objects()] == ["a"]

@@ -10,7 +10,7 @@ from typing import Any
 
 from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import dig, list_at, mapping_at, nested, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.deployers.folders import listing
@@ -45,7 +45,8 @@ class Flux:
 
     def helm_release(self) -> Deployment:
         deployment = self._deployment(self._helm_source(), self._owner.namespace)
-        return deployment._replace(variables=self._owner.stream.variables)
+        has_unknowns = any(dig(each, "targetPath") for each in list_at(self._spec, "valuesFrom"))
+        return deployment._replace(variables=has_unknowns or self._owner.stream.variables)
 
     def _deployment(self, source: Source, namespace: str | None) -> Deployment:
         target = text_at(self._spec, "targetNamespace")
@@ -195,10 +196,9 @@ class Flux:
 
     def _values_from(self, reference: Any) -> Values:
         if target := text_at(reference, "targetPath"):
-            nested: Any = "${value}"
-            for key in reversed(target.split(".")):
-                nested = {key: nested}
-            return Values.inline(nested, self._entry.at("valuesFrom"))
+            return Values.inline(
+                nested(target.split("."), "${value}"), self._entry.at("valuesFrom")
+            )
         source = self._referred(reference) if dig(reference, "kind") == "ConfigMap" else None
         if source is None:
             return Values(None, self._entry)

@@ -12,7 +12,7 @@ from typing import Any
 from kpreflight.findings import NotChecked
 from kpreflight.source.documents import read_all
 from kpreflight.source.files import MAX_FILE_BYTES, decode
-from kpreflight.units.data import as_json, dig, list_at, mapping_at, text_at
+from kpreflight.units.data import as_json, dig, list_at, mapping_at, merged, nested, text_at
 from kpreflight.units.layout import CHART, is_chart, is_within, joined
 from kpreflight.units.remotes import UnavailableError
 from kpreflight.units.workspace import Workspace
@@ -84,6 +84,7 @@ class Chart:
             self._complete(prefix, depth)
         self._drop_remote_schemas()
         self.has_unknown_names = self._stand_in_for_names()
+        self._stand_in_for_values()
 
     @classmethod
     def at(cls, workspace: Workspace, folder: str) -> Chart:
@@ -170,6 +171,22 @@ class Chart:
         stubs = (b'{{ define "%s" }}${name}{{ end }}' % name for name in names)
         self.files["templates/_missing-dependencies.tpl"] = b"".join(stubs)
         return bool(names)
+
+    def _stand_in_for_values(self) -> None:
+        """A chart may read switches that only a missing dependency's defaults define."""
+        owners = {text_at(item, "alias") or text_at(item, "name") for item, _ in self.missing}
+        if not owners:
+            return
+        text = decode(
+            b"".join(c for name, c in self.files.items() if name.startswith("templates/"))
+        )
+        empty = []
+        for reference in set(re.findall(r'\.Values((?:\.\w+| "[\w-]+"\)?)+)', text)):
+            steps = re.findall(r"[\w-]+", reference)
+            if steps[0] in owners and steps[-1] == "enabled":
+                empty.append(nested(steps[:-1], {}))
+        if empty and (values := self._settings("values.yaml")):
+            self.files["values.yaml"] = as_json(merged([*empty, values]))
 
     def _drop_remote_schemas(self) -> None:
         """Helm downloads what a schema refers to, unasked."""
