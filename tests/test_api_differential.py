@@ -30,7 +30,7 @@ def edited(target, edits):
     manifest = seed(*target.split("/"))
     for path, value in edits.items():
         steps = tuple(int(step) if step.isdigit() else step for step in path.split("/"))
-        manifest = Mutation(steps, value, ()).applied(manifest)
+        manifest = Mutation(steps, value).applied(manifest)
     return manifest
 
 
@@ -166,7 +166,7 @@ def test_no_rule_crashes_in_any_version(chance):
 def test_value_set_at_deploy_time_is_never_a_finding(manifest):
     places = [path for path, _, shape, value in MUTATOR.places(manifest) if value is not None]
     for path in places:
-        unknown = Mutation(path, "${VALUE}", ()).applied(manifest)
+        unknown = Mutation(path, "${VALUE}").applied(manifest)
         errors = [f for f in own_findings(unknown, MINOR, variables=True) if f.severity == "error"]
         assert not errors, (spell(path), errors[0].message)
 
@@ -175,6 +175,6 @@ def test_value_set_at_deploy_time_is_never_a_finding(manifest):
 def test_wrong_type_is_reported_once(manifest):
     for path, _, shape, value in MUTATOR.places(manifest):
         if value is not None and shape.form != "any":
-            wrong = Mutation(path, [[1]] if shape.form != "list" else True, ()).applied(manifest)
+            wrong = Mutation(path, [[1]] if shape.form != "list" else True).applied(manifest)
             errors = [f.rule for f in own_findings(wrong, MINOR) if f.severity == "error"]
             assert errors == ["schema/type"], spell(path)

@@ -61,7 +61,6 @@ _SKIPPED = ("resourceVersion", "managedFields", "status")
 class Mutation(NamedTuple):
     path: tuple
     value: object
-    site: tuple  # The type and field, which the same edit of another manifest shares.
 
     def __repr__(self):
         written = "(deleted)" if self.value is DELETE else repr(self.value)[:200]
@@ -136,11 +135,12 @@ class Mutator:
             values += [DELETE, *_variations(shape, value)]
         if value is not None and rare:
             values += [None, *_WRONG_TYPES]
-        return [Mutation(path, each, site) for each in values if repr(each) != repr(value)]
+        changed = [each for each in values if each != value or type(each) is not type(value)]
+        return [Mutation(path, each) for each in changed]
 
     def _values(self, site, shape, rare):
         grafts = list(self._seen[shape.name if shape.form == "struct" else site].values())
-        values = [*VALUES[shape.form], *grafts[: None if rare else 4]]
+        values = [*VALUES[shape.form], *grafts[: 20 if rare else 4]]
         if shape.form == "string":
             values += [*self._enums.get(site[:2], ()), *(_RARE_TEXTS if rare else ())]
         elif shape.form == "list" and shape.element.form != "struct":

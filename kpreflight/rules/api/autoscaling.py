@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kpreflight.findings import WARNING, Finding
+from kpreflight.findings import INFO, Finding
 from kpreflight.kube.node import Node
 from kpreflight.rules.api.constraints import (
     INVALID,
@@ -64,7 +64,7 @@ def _scale_to_zero(low: Node) -> Iterator[Finding]:
         yield refused(low, problem, RANGE)
     elif minor_of(low) < 37:
         message = "`minReplicas` 0 is refused unless the feature gate HPAScaleToZero is on"
-        yield Finding(low, message, rule=GATE, severity=WARNING)
+        yield Finding(low, message, rule=GATE, severity=INFO)
 
 
 def _target_version(reference: Node) -> Iterator[Finding]:

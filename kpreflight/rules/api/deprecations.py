@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kpreflight.findings import INFO, WARNING, Finding
+from kpreflight.findings import INFO, Finding
 from kpreflight.kube.node import Node
 from kpreflight.rules.api.tables import GATE
 from kpreflight.rules.registry import EVERY_OBJECT, rule
@@ -31,7 +31,7 @@ def api_lifecycle(root: Node) -> Iterator[Finding]:
     advice = successor and f"use {successor}"
     if not api_version.startswith(_BETAS_ON) and kind != "CSIStorageCapacity":
         message = f"{api_version} {kind} is not served unless the cluster switches it on"
-        yield Finding(root["apiVersion"], message, help=advice, rule=GATE, severity=WARNING)
+        yield Finding(root["apiVersion"], message, help=advice, rule=GATE)
         return
     gone = next(m for m in minors() if m > minor and (api_version, kind) not in api_of(m).kinds)
     message = f"{api_version} {kind} will be removed in Kubernetes 1.{gone}"
