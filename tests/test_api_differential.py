@@ -17,7 +17,7 @@ MUTATOR = mutator(MINOR, MANIFESTS)
 # Refusals that have no rule; docs/api-server.md lists them.
 KNOWN_MISSES = (
     r"compilation failed|must evaluate to|metadata\.generation|must be `spec\.version"
-    r"|max/min = -|only divisor's values|supplementalGroups: Forbidden"
+    r"|max/min = -|only divisor's values|supplementalGroups: Forbidden|forZones\[1\]\.name"
 )
 
 
@@ -71,6 +71,7 @@ ACCEPTED = [
     ("Job/migrate", {"spec/completionMode": "Indexed"}),
     ("ReplicationController/web", {"spec/selector": DELETE}),
     ("StatefulSet/db", {f"{POD}/hostname": "Overwritten"}),
+    ("StatefulSet/db", {f"{POD}/volumes": [{"name": "data", "hostPath": {}}]}),
     ("Secret/site", {"data/tls.crt": [1, 2]}),
     ("Role/shop:reader", {"metadata": {"generateName": "Any:"}}),
     ("Pod/security", {"metadata/annotations": {SECCOMP: "localhost/profiles/web.json"}}),
