@@ -344,3 +344,12 @@ def test_an_empty_directory_block_is_no_choice_and_override_files_count(project)
     project.write({"web/.argocd-source-web.yaml": "kustomize: {namePrefix: p-}\n"})
     project.write({"app.yaml": application("web", "web", directory={"recurse": False})})
     assert names(deployed()["web"]) == ["p-web"]
+
+
+def test_an_artifact_may_start_at_a_folder_above_its_deployer(project):
+    source = {"kind": "OCIRepository", "name": "all"}
+    project.write(
+        {"k8s/apps/web/sync.yaml": flux_kustomization("a", "apps/web/app", sourceRef=source)}
+    )
+    project.write({"k8s/apps/web/app/map.yaml": config_map("a")})
+    assert names(deployed()["a"]) == ["a"]

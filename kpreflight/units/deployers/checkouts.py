@@ -59,15 +59,19 @@ class Checkouts:
                 return start
         return None
 
-    def pushed_from(self, names: str, path: str) -> str | None:
-        """The folder that an artifact was made of: it holds `path`, and lends it its name."""
+    def pushed_from(self, deployer: Resource, names: str, path: str) -> str | None:
+        """The folder that holds `path`, and that names the artifact or holds the deployer."""
         top, ending = self._workspace.top, os.sep + os.path.normpath(path.lstrip("/"))
         starts = {
             folder.removesuffix(ending) for folder in self._folders if folder.endswith(ending)
         }
         starts = {start for start in starts if is_within(start, top)}
         named = [start for start in starts if os.path.basename(start).lower() in names.lower()]
-        return named[0] if len(named) == 1 else top if top in starts else None
+        if len(named) == 1:
+            return named[0]
+        file = deployer.stream.path
+        around = (up for up in ancestors(file) if up in starts and not is_within(file, up + ending))
+        return next(around, top if top in starts else None)
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -69,11 +69,14 @@ class Flux:
             if not source and name != "flux-system" and not path.strip("./"):
                 raise UnavailableError(repr(self._owner), "its repository is not known")
             return joined(self._checkouts.start(self._owner, url, revision, path), path)
-        for alias, original in _copied_from(spec, name, path):
+        is_generated = dig(reference, "kind") == "ExternalArtifact"
+        for alias, original in _copied_from(spec, name, path) if is_generated else ():
             origins = (each for each in list_at(spec, "sources") if dig(each, "alias") == alias)
-            if dig(origin := next(origins, None), "kind") == "GitRepository":
+            if dig(origin := next(origins, None), "kind") in ("GitRepository", "OCIRepository"):
                 return self._path_in(origin, original)
-        if start := self._checkouts.pushed_from(f"{name} {url.rpartition('/')[2]}", path):
+        if start := self._checkouts.pushed_from(
+            self._owner, f"{name} {url.rpartition('/')[2]}", path
+        ):
             return joined(start, path)
         raise UnavailableError(url or repr(self._owner), "Flux artifacts are not fetched")
 
@@ -219,7 +222,7 @@ def _copied_from(generator: Any, artifact: str, path: str) -> Iterator[tuple[str
     wanted = posixpath.normpath(f"/{path}").rstrip("/") + "/"
     artifacts = (each for each in list_at(generator, "artifacts") if dig(each, "name") == artifact)
     for copy in (copy for each in artifacts for copy in list_at(each, "copy")):
-        source = re.fullmatch(r"@([^/]+)/([^*]*)\*\*", text_at(copy, "from"))
+        source = re.fullmatch(r"@([^/]+)/([^*]*/|)(?:\*\*)?", text_at(copy, "from"))
         home = text_at(copy, "to").removeprefix("@artifact").rstrip("/") + "/"
         if source and wanted.startswith(home):
             yield source[1], source[2] + wanted.removeprefix(home)
