@@ -259,8 +259,11 @@ def test_cel_follows_the_kubernetes_version(check, rule, since):
     [
         TEXT | {VALIDATIONS: [{"rule": "'%s'.format([[1, 'a']]) != self"}]},
         {"x-kubernetes-int-or-string": True, "default": True},
+        TEXT | {"format": "made-up", "default": []},
         {
-            "type": "object", "x-kubernetes-embedded-resource": True, PRESERVE: True,
+            "type": "object",
+            "x-kubernetes-embedded-resource": True,
+            PRESERVE: True,
             "default": {"apiVersion": "v1", "kind": "Pod", "metadata": {"stray": "a"}},
         },
     ],

@@ -67,7 +67,8 @@ class Walk:
             from kpreflight.schema.custom.formats import format_test
 
             # A gap in the server's validator, but an error must mean that it refuses.
-            return format_test(spec.raw["format"], self.minor) is not None
+            is_known = format_test(spec.raw["format"], self.minor) is not None
+            return is_known or not self._fills_defaults
         return spec.nullable if value is None else type(value) is int and spec.type == "number"
 
     def mapping(self, spec: Spec, value: dict[str, Any], path: FieldPath) -> dict[str, Any]:
