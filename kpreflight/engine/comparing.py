@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from kpreflight.engine.running import run_rule
+from kpreflight.engine.running import run_rule, subjects_of
 from kpreflight.findings import Outcome
-from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import World
-from kpreflight.rules.registry import EVERY_OBJECT, Rulebook
+from kpreflight.rules.registry import Rulebook
 
 
 def compare(world: World, rulebook: Rulebook) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for resources in world.by_kind.values():
-        if rules := rulebook.rules("cross", _subjects(resources[0])):
+        if rules := rulebook.rules("cross", subjects_of(resources[0])):
             for resource in resources:
                 scope = world.scope(resource.unit)
                 for rule in rules:
@@ -21,12 +20,8 @@ def compare(world: World, rulebook: Rulebook) -> list[Outcome]:
         triggers = {
             rule: resources[0]
             for resources in cluster.by_kind.values()
-            for rule in rulebook.rules("cluster", _subjects(resources[0]))
+            for rule in rulebook.rules("cluster", subjects_of(resources[0]))
         }
         for rule, resource in triggers.items():
             run_rule(rule, resource, outcomes, cluster)
     return outcomes
-
-
-def _subjects(resource: Resource) -> tuple[str, ...]:
-    return (resource.gk,) if resource.is_companion else (EVERY_OBJECT, resource.gk)

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import pickle
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from kpreflight.engine.pool import map_in_workers
+from kpreflight.engine.pool import map_in_batches
 from kpreflight.engine.reading import Checked, Job, Result, combine, pieces, text_of
 from kpreflight.engine.result_cache import ResultCache
 from kpreflight.kube.kinds import CRD
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 
-Check = Callable[[tuple[Document, Job]], Checked]
+Check = Callable[[Sequence[tuple[Document, Job]]], list[Checked]]
 # A smaller document is checked about as fast as it is read back.
 _LARGE_DOCUMENT = 5_000
 
@@ -53,7 +53,7 @@ def _check_each_once(
     done = {use: hit for use, key in keys.items() if (hit := cache.get(key))}
     todo = [use for use in distinct if use not in done]
     done.update(
-        zip(todo, map_in_workers(check, [distinct[use] for use in todo], jobs), strict=True)
+        zip(todo, map_in_batches(check, [distinct[use] for use in todo], jobs), strict=True)
     )
     for use in keys.keys() & todo:
         if all(resource.gk == CRD for resource in done[use].resources):

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import cast
 
 from kpreflight.engine.objects import ObjectChecker
-from kpreflight.engine.pool import map_in_workers
-from kpreflight.engine.reading import Checked, Job, Reader, Result, text_of
+from kpreflight.engine.pool import map_in_batches
+from kpreflight.engine.reading import Checked, Job, Reader, Result
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
@@ -49,24 +49,21 @@ class Loader:
     def read(self, jobs: list[Job]) -> list[Result]:
         """Small files are the unit of work. Large files and renders are shared out by document."""
         files = [job for job in jobs if job.text is None]
-        small = iter(map_in_workers(self._read_if_small, files, self.settings.jobs))
+        small = iter(map_in_batches(self._read_if_small, files, self.settings.jobs))
         results = [next(small) if job.text is None else None for job in jobs]
         left = [job for job, result in zip(jobs, results, strict=True) if result is None]
         if not left:
             return cast("list[Result]", results)
         from kpreflight.engine.large_streams import read_by_document
 
-        by_document = iter(read_by_document(left, self._check_document, self.settings))
+        by_document = iter(read_by_document(left, self._check_documents, self.settings))
         return [result or next(by_document) for result in results]
 
-    def _read_if_small(self, job: Job) -> Result | None:
-        text = text_of(job)
-        if not isinstance(text, str):
-            return text
-        return self.reader.read_text(job, text) if len(text) < _LARGE_FILE else None
+    def _read_if_small(self, jobs: Sequence[Job]) -> list[Result | None]:
+        return self.reader.read_all(jobs, _LARGE_FILE)
 
-    def _check_document(self, work: tuple[Document, Job]) -> Checked:
-        return self.reader.check_document(*work)
+    def _check_documents(self, work: Sequence[tuple[Document, Job]]) -> list[Checked]:
+        return self.reader.check_documents(work)
 
     def __reduce__(self) -> tuple[type[Loader], tuple[Settings, Files]]:
         return Loader, (self.settings, Files())

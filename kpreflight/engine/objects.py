@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import marshal
+from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 
-from kpreflight.engine.running import crash, run_rule
+from kpreflight.engine.running import Outcomes, crash, run_on_each, subjects_of, summarise_each
 from kpreflight.findings import ERROR, WARNING, Field, Finding, NotChecked, Outcome
-from kpreflight.kube.node import GuardedNode, Node, UndecidableError
+from kpreflight.kube.node import GuardedNode, Node
 from kpreflight.kube.pods import EMBEDDED_TYPES, each
 from kpreflight.kube.resource import Resource
-from kpreflight.rules.registry import EVERY_OBJECT, Rule, Rulebook
+from kpreflight.rules.registry import Rulebook
 from kpreflight.rules.selection import Selection
 from kpreflight.schema.builtin import OBJECT_META, Shape, api_of
 from kpreflight.schema.decode import Visit, decode
@@ -19,85 +20,123 @@ from kpreflight.settings import Settings
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import TOO_DEEP
 
+_Parts = dict[Shape, list[tuple[Resource, Visit]]]
+
 
 class ObjectChecker:
+    """Takes a batch through each step together, which keeps each step's code in the CPU's cache."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.rulebook = Rulebook(Selection(settings))
-        self._rules: dict[Shape, tuple[Rule, ...]] = {}
 
     def check(self, resource: Resource, variables: bool) -> list[Outcome]:
-        resource.settings = self._settings
-        outcomes: list[Outcome] = []
-        try:
-            if variables or "sops" in resource.data:
-                outcomes += _mark_unknowns(resource, variables)
-            self._check(resource, outcomes)
-        except RecursionError:
-            where = Field(resource, ("kind",))
-            outcomes.append(Finding(where, TOO_DEEP, rule="yaml/limit", severity=ERROR))
-        except Exception as error:
-            outcomes.append(crash("the schema check", resource, error))
+        return self.check_all([(resource, variables)]).get(resource, [])
+
+    def check_all(self, objects: list[tuple[Resource, bool]]) -> Outcomes:
+        """Each object comes with whether a deployer fills in its `${VAR}`."""
+        outcomes: Outcomes = defaultdict(list)
+        parts: _Parts = defaultdict(list)
+        kinds: dict[str, list[Node]] = defaultdict(list)
+        for resource, variables in objects:
+            resource.settings = self._settings
+            if _guarded(self._decode, resource, outcomes, parts, variables):
+                kinds[resource.gk].append(resource.root)
+        for roots in kinds.values():
+            for rule in self.rulebook.rules("object", subjects_of(roots[0].resource)):
+                run_on_each(rule, roots, outcomes)
+        self._check_parts(parts, outcomes)
+        for root in kinds.get("apps/StatefulSet", ()) if outcomes else ():
+            _lower_unvalidated(root.resource, outcomes.get(root.resource, []))
+        for gk, roots in kinds.items():
+            resources = [root.resource for root in roots]
+            if gk in EMBEDDED_TYPES:
+                self._check_embedded(resources, outcomes)
+            for rule in self.rulebook.rules("summary", subjects_of(resources[0])):
+                summarise_each(rule, resources, outcomes)
         return outcomes
 
-    def _check(self, resource: Resource, outcomes: list[Outcome]) -> None:
-        if resource.is_companion:
-            for rule in self.rulebook.rules("object", (resource.gk,)):
-                run_rule(rule, resource, outcomes, resource.root)
-            return
+    def _decode(
+        self, resource: Resource, outcomes: Outcomes, parts: _Parts, variables: bool
+    ) -> bool:
+        """False if no rule may look at the object."""
+        data, found = resource.data, []
+        if variables or "sops" in data:
+            found += _mark_unknowns(resource, variables)
         api = api_of(self._settings.minor)
-        shape = api.shape_of(resource.api_version, resource.kind)
         visits: list[Visit] = []
-        if shape:
-            outcomes += decode(resource.root, shape, visits)
-        else:
-            if resource.data.get("metadata") is not None:
-                outcomes += decode(resource.root["metadata"], api.named(OBJECT_META), visits)
-            if finding := _unserved(resource):
-                outcomes.append(finding)
+        unserved = None
+        if shape := api.shape_of(resource.api_version, resource.kind):
+            found += decode(resource.root, shape, visits)
+        elif not resource.is_companion:
+            if data.get("metadata") is not None:
+                found += decode(resource.root["metadata"], api.named(OBJECT_META), visits)
+            if unserved := _unserved(resource):
+                found.append(unserved)
                 _forget_body(resource)
-                return
-        subjects = (EVERY_OBJECT, resource.gk)
-        for rule in self.rulebook.rules("object", subjects):
-            run_rule(rule, resource, outcomes, resource.root)
-        self._visit(resource, visits, outcomes)
-        if outcomes and resource.kind == "StatefulSet":
-            _lower(
-                outcomes, ("api/",), lambda at: is_stored_unvalidated(resource.gk, at, api.minor)
-            )
-            _lower(outcomes, ("api/",), lambda at: is_replaced_volume(resource, at))
-        if resource.gk in EMBEDDED_TYPES:
-            outcomes += self._check_embedded(resource)
-        for rule in self.rulebook.rules("summary", subjects):
-            with suppress(UndecidableError):
-                rule.check(resource)
+        if found:
+            outcomes[resource] += found
+        if not unserved:
+            _sort_into(parts, visits, resource)
+        return not unserved
 
-    def _visit(self, resource: Resource, visits: list[Visit], outcomes: list[Outcome]) -> None:
-        view = GuardedNode if resource.unknown else Node
-        for shape, value, path in visits:
-            rules = self._rules.get(shape)
-            if rules is None:
-                rules = self._rules[shape] = self.rulebook.rules("object", shape.subjects)
-            if rules:
-                node = view(value, path, resource)
+    def _check_parts(self, parts: _Parts, outcomes: Outcomes) -> None:
+        for shape, found in parts.items():
+            if rules := self.rulebook.rules("object", shape.subjects):
+                nodes = [
+                    (GuardedNode if resource.unknown else Node)(value, path, resource)
+                    for resource, (_, value, path) in found
+                ]
                 for rule in rules:
-                    run_rule(rule, resource, outcomes, node)
+                    run_on_each(rule, nodes, outcomes)
 
-    def _check_embedded(self, resource: Resource) -> list[Outcome]:
+    def _check_embedded(self, resources: list[Resource], outcomes: Outcomes) -> None:
         """The pod template in a Rollout or the like. Its controller judges it, not the server."""
-        from copy import deepcopy
+        own: Outcomes = defaultdict(list)
+        parts: _Parts = defaultdict(list)
+        for resource in resources:
+            _guarded(self._decode_embedded, resource, own, parts)
+        self._check_parts(parts, own)
+        for resource, found in own.items():
+            _lower(found, ("schema/", "api/"), lambda at: True)
+            outcomes[resource] += found
 
+    def _decode_embedded(self, resource: Resource, outcomes: Outcomes, parts: _Parts) -> bool:
         pattern, type_name = EMBEDDED_TYPES[resource.gk]
         shape = api_of(self._settings.minor).named(type_name)
-        outcomes: list[Outcome] = []
         visits: list[Visit] = []
         # Decoding cleans the data, and the CRD's schema must judge what was written.
-        resource.as_written = deepcopy(resource.data)
+        resource.as_written = marshal.loads(marshal.dumps(resource.data))
         for node in each(resource.root, pattern):
-            outcomes += decode(node, shape, visits)
-        self._visit(resource, visits, outcomes)
-        _lower(outcomes, ("schema/", "api/"), lambda at: True)
-        return outcomes
+            outcomes[resource] += decode(node, shape, visits)
+        _sort_into(parts, visits, resource)
+        return True
+
+
+def _sort_into(parts: _Parts, visits: list[Visit], resource: Resource) -> None:
+    for visit in visits:
+        parts[visit[0]].append((resource, visit))
+
+
+def _guarded(
+    step: Callable[..., bool], resource: Resource, outcomes: Outcomes, *more: object
+) -> bool:
+    try:
+        return step(resource, outcomes, *more)
+    except RecursionError:
+        where = Field(resource, ("kind",))
+        outcomes[resource].append(Finding(where, TOO_DEEP, rule="yaml/limit", severity=ERROR))
+    except Exception as error:
+        outcomes[resource].append(crash("the schema check", resource, error))
+    return False
+
+
+def _lower_unvalidated(stateful_set: Resource, outcomes: list[Outcome]) -> None:
+    def is_stored(path: FieldPath) -> bool:
+        unvalidated = is_stored_unvalidated(stateful_set.gk, path, stateful_set.settings.minor)
+        return unvalidated or is_replaced_volume(stateful_set, path)
+
+    _lower(outcomes, ("api/",), is_stored)
 
 
 def _lower(

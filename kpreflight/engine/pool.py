@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -14,6 +15,7 @@ Done = TypeVar("Done")
 # What it costs to get a worker going, in seconds, by start method.
 _FORK_COST, _SPAWN_COST = 0.04, 0.5
 _LEAST_SECONDS_AN_ITEM = 0.0002
+_FEWEST_BATCHES, _LARGEST_BATCH = 16, 48
 _work: Callable[[Any], Any]
 
 
@@ -31,22 +33,37 @@ def can_fork() -> bool:
 
 def map_in_workers(work: Callable[[Item], Done], items: Sequence[Item], jobs: int) -> list[Done]:
     """`work`, the items and the results must be picklable. Results keep the order."""
+    return map_in_batches(partial(_on_each, work), items, jobs)
+
+
+def map_in_batches(
+    work: Callable[[Sequence[Item]], list[Done]], items: Sequence[Item], jobs: int
+) -> list[Done]:
+    """Likewise, for work that takes several items at once."""
+    size = min(max(len(items) // _FEWEST_BATCHES, 1), _LARGEST_BATCH)
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
     forks = can_fork()
     cost = _FORK_COST if forks else _SPAWN_COST
     results: list[Done] = []
     started, workers = time.monotonic(), cores(jobs)
-    for item in items:
+    for index, batch in enumerate(batches):
         left, spent = len(items) - len(results), time.monotonic() - started
         pace = spent / len(results) if spent > _FORK_COST and results else _LEAST_SECONDS_AN_ITEM
-        if workers > 1 and left > 1 and left * pace > cost:
+        if workers > 1 and left > size and left * pace > cost:
             from kpreflight.engine.forking import map_in_forks
 
             spread = map_in_forks if forks else _map_in_spawned
             # Each further worker has to repay its own start.
-            workers = min(workers, left, 1 + int(left * pace / cost))
-            return results + spread(work, items[len(results) :], workers)
-        results.append(work(item))
+            workers = min(workers, len(batches) - index, 1 + int(left * pace / cost))
+            return results + [
+                done for each in spread(work, batches[index:], workers) for done in each
+            ]
+        results += work(batch)
     return results
+
+
+def _on_each(work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
+    return [work(item) for item in items]
 
 
 def _map_in_spawned(
@@ -55,7 +72,7 @@ def _map_in_spawned(
     from multiprocessing import get_context
 
     with get_context("spawn").Pool(workers, _start, (work,)) as pool:
-        return pool.map(_run, items, max(1, len(items) // (workers * 16)))
+        return pool.map(_run, items, 1)
 
 
 def _start(work: Callable[[Any], Any]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from kpreflight.engine import recognise
@@ -46,33 +48,55 @@ class Reader:
     def __init__(self, objects: ObjectChecker) -> None:
         self._objects = objects
 
-    def read(self, job: Job) -> Result:
-        text = text_of(job)
-        return self.read_text(job, text) if isinstance(text, str) else text
+    def read_all(self, jobs: Sequence[Job], largest: float = math.inf) -> list[Result | None]:
+        """None for each text that is longer than `largest`."""
+        texts = list(map(text_of, jobs))
+        cuts = [pieces(t) if isinstance(t, str) and len(t) <= largest else None for t in texts]
+        work = [
+            (d, job) for job, documents in zip(jobs, cuts, strict=True) for d in documents or ()
+        ]
+        checked = iter(self.check_documents(work))
+        return [
+            (None if isinstance(text, str) else text)
+            if documents is None
+            else combine(job, documents, [next(checked) for _ in documents])
+            for job, text, documents in zip(jobs, texts, cuts, strict=True)
+        ]
 
-    def read_text(self, job: Job, text: str) -> Result:
-        documents = pieces(text)
-        return combine(job, documents, [self.check_document(d, job) for d in documents])
+    def check_documents(self, work: Sequence[tuple[Document, Job]]) -> list[Checked]:
+        for document, _ in work:
+            document.read()
+        results = [_objects_of(document, job) for document, job in work]
+        objects = []
+        for (document, job), result in zip(work, results, strict=True):
+            for resource in result.resources:
+                resource.document = document
+                objects.append((resource, job.variables and "${" in document.text))
+        outcomes = self._objects.check_all(objects)
+        for result in results:
+            for resource in result.resources:
+                resource.document = None
+                resource.pack()
+                if resource in outcomes:
+                    result.outcomes.extend(outcomes[resource])
+        return results
 
-    def check_document(self, document: Document, job: Job) -> Checked:
-        value = document.read()
-        problems = document.problems
-        prefix: FieldPath = ()
-        if document.is_item and type(value) is list and len(value) == 1:
-            value, prefix = value[0], (0,)
+
+def _objects_of(document: Document, job: Job) -> Checked:
+    value = document.read()
+    prefix: FieldPath = ()
+    if document.is_item and type(value) is list and len(value) == 1:
+        value, prefix = value[0], (0,)
+    if not recognise.has_identity(value):
+        value = _as_companion(job, value)
         if not recognise.has_identity(value):
-            value = _as_companion(job, value)
-            if not recognise.has_identity(value):
-                return _without_objects(document, value, prefix)
-        if recognise.is_for_a_tool(value):
-            return Checked([], [], [], False)
-        resources, item_problems = recognise.objects_in(document, value, prefix)
-        outcomes: list[Outcome] = []
-        for resource in resources:
-            resource.document = document
-            outcomes += self._objects.check(resource, job.variables and "${" in document.text)
-            resource.document = None
-        return Checked(resources, outcomes, problems + item_problems, True)
+            return _without_objects(document, value, prefix)
+    if recognise.is_for_a_tool(value):
+        return Checked([], [], [], False)
+    resources, item_problems = recognise.objects_in(document, value, prefix)
+    if resources:
+        document.forget_value()
+    return Checked(resources, [], document.problems + item_problems, True)
 
 
 def text_of(job: Job) -> str | Result:

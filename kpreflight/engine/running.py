@@ -4,30 +4,60 @@ from __future__ import annotations
 
 from typing import Any
 
-from kpreflight.findings import ERROR, Field, Finding, Outcome
-from kpreflight.kube.node import UndecidableError
+from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
+from kpreflight.kube.node import Node, UndecidableError
 from kpreflight.kube.resource import Resource
-from kpreflight.rules.registry import Rule
+from kpreflight.rules.registry import EVERY_OBJECT, Rule
 
 INTERNAL_ERROR = "input/internal-error"
+Outcomes = dict[Resource, list[Outcome]]  # Always a `defaultdict`.
+
+
+def subjects_of(resource: Resource) -> tuple[str, ...]:
+    return (resource.gk,) if resource.is_companion else (EVERY_OBJECT, resource.gk)
 
 
 def run_rule(rule: Rule, about: Resource, outcomes: list[Outcome], *arguments: Any) -> None:
     try:
         for outcome in rule.check(*arguments):
-            if not isinstance(outcome, Finding):
-                is_subject = arguments[0] is about
-                outcomes.append(outcome._replace(about=about) if is_subject else outcome)
-                continue
-            outcome.rule = outcome.rule or rule.id
-            outcome.severity = outcome.severity or rule.severity
-            where = outcome.where
-            if not (isinstance(where, Field) and where.resource.is_unknown(where.path)):
-                outcomes.append(outcome)
-    except UndecidableError:
-        pass
+            if isinstance(outcome, NotChecked) and arguments[0] is about:
+                outcomes.append(outcome._replace(about=about))
+            else:
+                _keep(rule, outcome, outcomes)
     except Exception as error:
-        outcomes.append(crash(rule.id, about, error))
+        outcomes += _failure(rule, about, error)
+
+
+def run_on_each(rule: Rule, nodes: list[Node], outcomes: Outcomes) -> None:
+    check = rule.check
+    for node in nodes:
+        try:
+            for outcome in check(node):
+                _keep(rule, outcome, outcomes[node.resource])
+        except Exception as error:
+            outcomes[node.resource] += _failure(rule, node.resource, error)
+
+
+def summarise_each(rule: Rule, resources: list[Resource], outcomes: Outcomes) -> None:
+    for resource in resources:
+        try:
+            rule.check(resource)
+        except Exception as error:
+            outcomes[resource] += _failure(rule, resource, error)
+
+
+def _keep(rule: Rule, outcome: Outcome, outcomes: list[Outcome]) -> None:
+    if isinstance(outcome, Finding):
+        outcome.rule = outcome.rule or rule.id
+        outcome.severity = outcome.severity or rule.severity
+        where = outcome.where
+        if isinstance(where, Field) and where.resource.is_unknown(where.path):
+            return
+    outcomes.append(outcome)
+
+
+def _failure(rule: Rule, about: Resource, error: Exception) -> list[Outcome]:
+    return [] if isinstance(error, UndecidableError) else [crash(rule.id, about, error)]
 
 
 def crash(what: str, about: Resource, error: Exception) -> Finding:

@@ -28,7 +28,7 @@ def group_kind(api_version: str, kind: str) -> str:
 
 
 class Resource:
-    """Crossing from a worker, the data stays packed until something reads it.
+    """After the per-object rules, the data stays packed until something reads it.
 
     So rules that compare many objects read the identity and `summary` functions, not `root`.
     """
@@ -65,10 +65,10 @@ class Resource:
         self.document = None
 
     def __getstate__(self) -> tuple[Any, ...]:
-        data = self._data if isinstance(self._data, bytes) else marshal.dumps(self._data)
+        self.pack()
         identity = self.api_version, self.kind, self.gk, self.name, self.written_namespace
         place = self.prefix, self.start, self.end
-        return *identity, data, self.as_written, self.summaries, self.unknown, *place
+        return *identity, self._data, self.as_written, self.summaries, self.unknown, *place
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.api_version, self.kind, self.gk, self.name, self.written_namespace = state[:5]
@@ -78,6 +78,11 @@ class Resource:
         self.document = None
         if unknown:
             self.mark_unknown(unknown)
+
+    def pack(self) -> None:
+        """Packed, the data takes a tenth of the memory, and the next object reuses the rest."""
+        if not isinstance(self._data, bytes):
+            self._data = marshal.dumps(self._data)
 
     def __repr__(self) -> str:
         return f"{self.kind}/{self.name}" if self.name else self.kind

@@ -44,6 +44,10 @@ class Document:
             self._spans = parse_spans(self.text)
         return self._spans
 
+    def forget_value(self) -> None:
+        """Its objects own it now, and can pack it away."""
+        self._value = None
+
     def read(self) -> Any:
         """The value, or None with the reason in `problems`."""
         if self._value is _UNREAD and self.is_item and self.text.startswith("{"):
