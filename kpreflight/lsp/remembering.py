@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from kpreflight.engine.loader import Loader
@@ -39,13 +39,14 @@ class _RememberingReader(Reader):
         super().__init__(objects)
         self._memory = memory
 
-    def check_document(self, document: Document, job: Job) -> Checked:
-        key = (job._replace(text=document.text), document.is_item)
-        checked: Checked | None = self._memory.get(key)
-        if checked is None:
-            checked = super().check_document(document, job)
-            self._memory.put(key, checked)
-        return checked
+    def check_documents(self, work: Sequence[tuple[Document, Job]]) -> list[Checked]:
+        keys = [(job._replace(text=document.text), document.is_item) for document, job in work]
+        results: list[Checked] = list(map(self._memory.get, keys))
+        new = [index for index, result in enumerate(results) if result is None]
+        for i, checked in zip(new, super().check_documents([work[i] for i in new]), strict=True):
+            self._memory.put(keys[i], checked)
+            results[i] = checked
+        return results
 
 
 class RememberingLoader(Loader):
@@ -63,8 +64,8 @@ class RememberingLoader(Loader):
 
     def read(self, jobs: list[Job]) -> list[Result]:
         keys = {i: _status(job) for i, job in enumerate(jobs) if job.text is None}
-        results: list[Result] = [
-            self._memory.get(keys[i]) if i in keys else self._text_reader.read(job)
+        results: list[Any] = [
+            self._memory.get(keys[i]) if i in keys else self._text_reader.read_all([job])[0]
             for i, job in enumerate(jobs)
         ]
         unread = [i for i in keys if results[i] is None]
