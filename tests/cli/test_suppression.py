@@ -1,6 +1,6 @@
 import pytest
 
-from support.gate import RULE, UNQUOTED, greedy
+from support.command import RULE, UNQUOTED, greedy
 from support.project import workload
 
 IGNORE = f"# kpreflight: ignore[{RULE}] it is raised on admission"

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from support.gate import GREEDY, RULE, assert_nothing_leaks, greedy
+from support.command import GREEDY, RULE, assert_nothing_leaks, greedy
 from support.project import workload
 
 IGNORE = f"# kpreflight: ignore[{RULE}]"

@@ -1,4 +1,4 @@
-"""Faulty manifests, and the command as a process, for the tests of the CI gate."""
+"""Faulty manifests, and the command as a process."""
 
 import base64
 import json

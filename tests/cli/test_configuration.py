@@ -6,8 +6,8 @@ import kpreflight
 from kpreflight.config.load import load_settings
 from kpreflight.config.values import BadValueError, checked, config_schema
 from kpreflight.settings import Settings
-from support import gate
-from support.gate import RULE, UNQUOTED, greedy
+from support import command
+from support.command import RULE, UNQUOTED, greedy
 
 
 def rules(project, *arguments):
@@ -167,7 +167,7 @@ def test_python_options_take_path_objects(faulty):
 
 def test_clean_run_without_a_configuration_imports_no_parser_or_validator(project):
     project.write({"a.yaml": UNQUOTED.replace("8080", "http"), "pyproject.toml": "[project]"})
-    run = gate.kpreflight("check", "a.yaml", options=["-X", "importtime"])
+    run = command.kpreflight("check", "a.yaml", options=["-X", "importtime"])
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.decode().splitlines()}
     ours = ("config.file", "config.values", "engine.locating", "engine.redaction")
     assert run.returncode == 0
@@ -183,7 +183,7 @@ def test_schema_has_a_key_for_each_setting():
 
 ANYTHING = st.sampled_from([None, True, 0, -1, 7, 2.5, "", "api", "a/b", "info", [], {}, [1]])
 VALID = {"rule": "api", "kubernetes-version": "1.34"}
-REFERENCE = gate.validator("config")
+REFERENCE = command.validator("config")
 
 
 def near(schema):

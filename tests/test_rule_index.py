@@ -1,6 +1,6 @@
 import runpy
 
-from support.gate import ROOT
+from support.command import ROOT
 
 
 def test_index_is_current():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import kpreflight
 from kpreflight.kube.credentials import credential_spans, masked, names_credential
 from kpreflight.report.formats import render
-from support.gate import ENCODED, GREEDY, UNQUOTED, assert_nothing_leaks
+from support.command import ENCODED, GREEDY, UNQUOTED, assert_nothing_leaks
 from support.project import workload
 
 HEAD = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\n"

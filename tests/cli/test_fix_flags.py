@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from support.gate import UNQUOTED, greedy, kpreflight
+from support.command import UNQUOTED, greedy, kpreflight
 
 QUOTED = UNQUOTED.replace("8080", '"8080"')
 

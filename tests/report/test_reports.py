@@ -10,7 +10,7 @@ import pytest
 from junitparser import Failure, JUnitXml, Skipped
 from markdown_it import MarkdownIt
 
-from support.gate import RULE, UNQUOTED, every_report, greedy, validator
+from support.command import RULE, UNQUOTED, every_report, greedy, validator
 
 AWKWARD = "a|b <i>&\"'`[x](http://example.com) @all %0A,::é😀]]>"
 HOSTILE = "\n::error::x\r##[error]y\x1b[2J\x00\u202e\uffff"

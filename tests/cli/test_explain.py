@@ -4,7 +4,7 @@ import pytest
 
 from kpreflight.rules.pages import page, rule_ids
 from kpreflight.rules.symptoms import recognise, symptoms_of
-from support.gate import RULE, kpreflight
+from support.command import RULE, kpreflight
 
 PULL = 'Failed to pull image "registry.example.com/web:1.0": '
 # By a family that must be named first.

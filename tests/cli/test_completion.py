@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from support.gate import RULE
+from support.command import RULE
 
 
 @pytest.mark.parametrize(

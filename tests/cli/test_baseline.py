@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.gate import RULE, UNQUOTED, greedy, validator
+from support.command import RULE, UNQUOTED, greedy, validator
 
 FILE = "kpreflight-baseline.json"
 SIDECAR = "      containers:\n        - {name: proxy, image: 'registry.example.com/proxy:1.0.0'}\n"

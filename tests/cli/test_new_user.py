@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from kpreflight.config.load import load_settings
-from support.gate import UNQUOTED, examples, git, greedy
+from support.command import UNQUOTED, examples, git, greedy
 from support.project import workload
 
 OLD_REPOSITORY = {

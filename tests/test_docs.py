@@ -17,7 +17,7 @@ from kpreflight.config.values import config_schema
 from kpreflight.report.formats import FORMATS
 from kpreflight.rules.pages import require_known
 from kpreflight.rules.selection import FAMILIES
-from support.gate import ROOT, RULE, examples, git, greedy
+from support.command import ROOT, RULE, examples, git, greedy
 from support.programs import bin_folder
 
 HOOK, WORKFLOW, GITLAB_JOB = examples("ci.md", "yaml")

@@ -1,4 +1,4 @@
-"""The packs cost nothing where their kinds are absent."""
+"""The rollout and olm families cost nothing where their kinds are absent."""
 
 import subprocess
 import sys

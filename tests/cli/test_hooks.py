@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from support.gate import ROOT, RULE, UNQUOTED, git, greedy
+from support.command import ROOT, RULE, UNQUOTED, git, greedy
 
 PARTS = ("kpreflight", "rules", "schemas", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml")
 HOOKS = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
