@@ -38,7 +38,10 @@ def conclude(analysis: Analysis) -> Report:
     located: list[Diagnostic] = []
     suppressed, baseline = 0, None
     if findings or UNUSED_SUPPRESSION in selection:
-        located, suppressed = _filtered(findings, analysis, texts)
+        from kpreflight.engine.presenting import present
+
+        located, silenced = present(findings, world, assembly, texts)
+        suppressed = len(_grouped(silenced))
     groups: Sequence[Sequence[Diagnostic]] = _grouped(located)
     if world.settings.baseline:
         groups, baseline = _new(world.settings.baseline, groups, analysis)
@@ -66,35 +69,6 @@ def _findings(analysis: Analysis, texts: Texts) -> list[Finding]:
     return findings
 
 
-def _filtered(
-    findings: list[Finding], analysis: Analysis, texts: Texts
-) -> tuple[list[Diagnostic], int]:
-    """What is to be shown, and the number of faults that suppressions hide."""
-    from kpreflight.engine.filtering import as_configured
-    from kpreflight.engine.locating import diagnose
-    from kpreflight.engine.redaction import Redactor
-    from kpreflight.engine.suppression import Suppressions
-
-    world, shown = analysis.world, analysis.assembly.shown
-    suppressions = Suppressions(texts)
-    open_faults: list[Diagnostic] = []
-    silenced: list[Diagnostic] = []
-
-    def sort(findings: Iterable[Finding]) -> None:
-        for each in [diagnose(finding, texts) for finding in findings]:
-            home = silenced if suppressions.silence(each) else open_faults
-            if shown is None or not shown.isdisjoint(_files_of(each)):
-                home.append(each)
-
-    sort(findings)
-    if UNUSED_SUPPRESSION in Selection(world.settings):
-        from kpreflight.engine.unused_suppressions import unused_suppressions
-
-        sort(unused_suppressions(suppressions.used, world, texts, analysis.assembly.found))
-    configured = as_configured(open_faults, world.settings)
-    return list(map(Redactor(texts).shown, configured)), len(_grouped(silenced))
-
-
 def _new(
     path: str, groups: Sequence[Sequence[Diagnostic]], analysis: Analysis
 ) -> tuple[list[Sequence[Diagnostic]], BaselineUse]:
@@ -109,10 +83,6 @@ def _new(
         return rule in selection and (file in checked or is_deleted)
 
     return apply_baseline(path, groups, was_judged)
-
-
-def _files_of(diagnostic: Diagnostic) -> list[str]:
-    return [diagnostic.place.file, *(related.place.file for related in diagnostic.related)]
 
 
 def _grouped(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
 from kpreflight.engine.results import Diagnostic
 from kpreflight.rules.selection import names_of
 from kpreflight.settings import Settings, Table
 from kpreflight.source.walk import Globs
 
 
-def as_configured(findings: Iterable[Diagnostic], settings: Settings) -> Iterator[Diagnostic]:
-    overrides = [(Globs(settings.root, entry["paths"]), entry) for entry in settings.overrides]
-    everywhere: Table = {"severity": settings.severity}
-    for finding in findings:
-        names = names_of(finding.rule)
-        entries = [everywhere, *(e for globs, e in overrides if finding.place.file in globs)]
+class Overrides:
+    def __init__(self, settings: Settings) -> None:
+        self._everywhere: Table = {"severity": settings.severity}
+        self._by_path = [(Globs(settings.root, e["paths"]), e) for e in settings.overrides]
+
+    def applied_to(self, finding: Diagnostic) -> Diagnostic | None:
+        """None if the rule is ignored for the finding's file."""
+        names, file = names_of(finding.rule), finding.place.file
+        entries = [self._everywhere, *(entry for globs, entry in self._by_path if file in globs)]
         if any(name in entry.get("ignore", ()) for entry in entries for name in names):
-            continue
+            return None
         tables = (entry.get("severity", {}) for entry in reversed(entries))
         chosen = (table[name] for table in tables for name in names if name in table)
-        yield finding._replace(severity=next(chosen, finding.severity))
+        return finding._replace(severity=next(chosen, finding.severity))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 _HINTS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "dsn")
 _CREDENTIAL = (
@@ -19,6 +20,7 @@ _ABOUT_ONE = frozenset(
         *("store", "provider", "backend", "class", "policy", "header", "timeout", "generator"),
     }
 )
+_WORDS = r"[\w.-]+"
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{3,80})"
 _QUOTE = r"""\\?["']?"""
 _IN_QUOTES = r"""\\"[^"\n]*(?=\\")|"(?:[^"\\\n]|\\.)*|'(?:[^'\n]|'')*"""
@@ -55,6 +57,7 @@ _USER_INFO = (
 _NO_VALUE = r"(?i)true|false|null|~|\$\(\w+\)|\$\{?\w+\}?|\{\{.*"
 
 
+@lru_cache(maxsize=8192)
 def names_credential(name: str) -> bool:
     """Whether a variable, flag or key of this name holds one: `DB_PASSWORD`, not `TOKEN_FILE`."""
     if not any(hint in name.lower() for hint in _HINTS):
@@ -72,11 +75,10 @@ def credential_spans(text: str, *, is_prose: bool = False) -> Iterator[tuple[int
     lower = text.lower()
     if not any(hint in lower for hint in _HINTS):
         return
-    if not any(map(names_credential, set(re.findall(r"[\w.-]+", text)))):
-        return
-    for lead, value in _IN_ANY_TEXT if is_prose else _IN_MANIFESTS:
-        yield from _after_names(lead, value, text)
-    if not is_prose and "value" in text:
+    starts = _lead_starts(text)
+    for lead, value in (_IN_ANY_TEXT if is_prose else _IN_MANIFESTS) if starts else ():
+        yield from _after_names(lead, value, text, starts)
+    if starts and not is_prose and "value" in text:
         yield from _before_names(text)
 
 
@@ -93,9 +95,26 @@ def redact(prose: str) -> str:
     return masked(prose, credential_spans(prose, is_prose=True))
 
 
-def _after_names(lead: str, value: str, text: str) -> Iterator[tuple[int, int]]:
-    position = 0
-    while match := re.compile(lead).search(text, position):
+def _lead_starts(text: str) -> list[int]:
+    """Where a form may begin: at a word that names a credential, or at the `name` before one."""
+    names = set(filter(names_credential, set(re.findall(_WORDS, text))))
+    starts = set()
+    for word in re.finditer(_WORDS, text) if names else ():
+        if word[0] in names:
+            at = word.start()
+            starts |= {
+                at,
+                text.rfind("name", max(at - 80, 0), at),
+                word.end() - len("authorization"),
+            }
+    return sorted(start for start in starts if start >= 0)
+
+
+def _after_names(lead: str, value: str, text: str, starts: list[int]) -> Iterator[tuple[int, int]]:
+    position, leads_here = 0, re.compile(lead).match
+    for start in starts:
+        if start < position or not (match := leads_here(text, start)):
+            continue
         name, position = match["name"], match.end()
         is_reference = lead is _AS_KEY and re.search(_REFERENCE_KEY, name)
         is_named = names_credential(name) and not is_reference

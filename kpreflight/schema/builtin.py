@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from kpreflight.schema.gates import dropped_fields
@@ -26,8 +26,6 @@ _FORMS = {"array": "list", "object": "map", "integer": "int64"}
 
 class Shape:
     """What the API server decodes a value into."""
-
-    __slots__ = ("_api", "discarded", "fields", "form", "name", "plain", "schema", "subjects")
 
     def __init__(self, api: Api, schema: dict[str, Any], name: str = "") -> None:
         self._api, self.schema = api, schema
@@ -59,13 +57,11 @@ class Shape:
             self.fields[name] = self._api.compile(schema)
         return self.fields[name]
 
-    @property
+    @cached_property
     def element(self) -> Shape:
         """The items of a list, or the values of a map."""
-        if "" not in self.fields:
-            schema = self.schema.get("items") or self.schema.get("additionalProperties") or {}
-            self.fields[""] = self._api.compile(schema)
-        return self.fields[""]
+        schema = self.schema.get("items") or self.schema.get("additionalProperties") or {}
+        return self._api.compile(schema)
 
     def child(self, step: str | int) -> Shape | None:
         return self.element if self.form in ("list", "map") else self.field(str(step))

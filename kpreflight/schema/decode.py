@@ -20,8 +20,10 @@ Visit = tuple[Shape, dict[str, Any], FieldPath]
 def decode(node: Node, shape: Shape, visits: list[Visit]) -> list[Finding]:
     """Clean `node` in place, add its structs to `visits`, and mark what is invalid as unknown."""
     walk = _Walk(visits)
-    holder: dict[Any, Any] = node.parent.raw if node.path else {}
-    walk.value(shape, node.raw, holder, node.key, node.path)
+    if node.path:
+        walk.value(shape, node.raw, node.parent.raw, node.key, node.path)
+    else:
+        walk.struct(shape, node.raw, ())
     findings = []
     if walk.unknown_fields or walk.mistyped:
         from kpreflight.schema.decode_findings import explain
@@ -43,34 +45,37 @@ class _Walk:
         self.visits.append((shape, value, path))
         fields = shape.fields
         for name, item in value.items():
-            field = fields.get(name) or shape.field(name)
+            field = fields[name] if name in fields else shape.field(name)
             if field is None:
                 self.unknown_fields.append((*path, name))
-                self.dropped.append((value, name))
             elif type(item) is field.plain:
-                pass
-            elif item is None:
-                self.dropped.append((value, name))
-            elif name not in shape.discarded:
-                if not self.fits(field, item, path + (name,)):  # noqa: RUF005
-                    self.dropped.append((value, name))
-            else:
+                continue
+            elif name in shape.discarded and item is not None:
                 # Its types must be right, but no rule looks at it.
                 visited = len(self.visits)
-                if not self.fits(field, item, (*path, name)):
-                    self.dropped.append((value, name))
+                fits = self.fits(field, item, (*path, name))
                 del self.visits[visited:]
+                if fits:
+                    continue
+            elif field.form == "struct" and type(item) is dict:
+                self.struct(field, item, path + (name,))  # noqa: RUF005
+                continue
+            elif item is not None and self.fits(field, item, path + (name,)):  # noqa: RUF005
+                continue
+            self.dropped.append((value, name))
 
     def fits(self, shape: Shape, value: Any, path: FieldPath) -> bool:
         form, kind = shape.form, type(value)
-        if kind is dict and form == "struct":
-            self.struct(shape, value, path)
-        elif (kind is list and form == "list") or (kind is dict and form == "map"):
+        if (kind is dict and form == "map") or (kind is list and form == "list"):
             element = shape.element
-            plain = element.plain
+            plain, is_struct = element.plain, element.form == "struct"
             for key, item in enumerate(value) if kind is list else value.items():
-                if type(item) is not plain:
+                if is_struct and type(item) is dict:
+                    self.struct(element, item, path + (key,))  # noqa: RUF005
+                elif type(item) is not plain:
                     self.value(element, item, value, key, path + (key,))  # noqa: RUF005
+        elif kind is dict and form == "struct":
+            self.struct(shape, value, path)
         elif form not in ACCEPTS or not ACCEPTS[form](value):
             self.mistyped.append((path, shape, value))
             return False

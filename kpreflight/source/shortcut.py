@@ -33,9 +33,19 @@ _DOUBTFUL = (
     re.compile(rb" -[01._]").search,
     re.compile(rb" \.[01._iIy]").search,
 )
-# Aliases, tags, merges, explicit keys, unusual escapes and unusual white space.
-_SPECIAL = r"\*[\w-]|[!?](?<![^\s,\[{:].)|<<|\\[/xuU]|\t|\x85|\u2028|\u2029|\ufeff"
-_MAY_BE_SPECIAL = bytes(sorted(set(range(128)) - set(b"*!?<\\\t")))
+# Aliases, tags, merges, explicit keys, unusual escapes and unusual white space, by first byte.
+_SPECIAL = {
+    ord("*"): r"\*[\w-]",
+    ord("!"): r"!(?<![^\s,\[{:]!)",
+    ord("?"): r"\?(?<![^\s,\[{:]\?)",
+    ord("<"): "<<",
+    ord("\\"): r"\\[/xuU]",
+    ord("\t"): "\t",
+    0xC2: "\x85",
+    0xE2: "[\u2028\u2029]",
+    0xEF: "\ufeff",
+}
+_ORDINARY = bytes(byte for byte in range(256) if byte not in _SPECIAL and byte not in b"#[{")
 # With fewer brackets, and less indentation, no document nests past the limit.
 _MOST_BRACKETS, _DEEP_INDENT = 60, " " * 60
 _END_OF_KEY = "\0"
@@ -45,14 +55,15 @@ _flatten = json.JSONEncoder(separators=("", _END_OF_KEY), check_circular=False).
 def read_quickly(text: str) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
     data = text.encode(errors="replace")
-    if data.translate(None, _MAY_BE_SPECIAL) and re.search(_SPECIAL, text):
+    rare = data.translate(None, _ORDINARY)
+    if rare and any(re.search(_SPECIAL[byte], text) for byte in _SPECIAL.keys() & rare):
         return None
     shapes = b" " + data.translate(_SHAPES).replace(b'":', b'": ')  # As in `{"a":1}`.
     for search in _DOUBTFUL:
         if search(shapes):
             return None
-    mappings = text.count("{") - text.count("{}") if "{" in text else 0
-    if mappings + text.count("[") > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
+    mappings = rare.count(b"{") - text.count("{}") if b"{" in rare else 0
+    if mappings + rare.count(b"[") > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
         return None
     try:
         value = _loads(text)
@@ -64,5 +75,5 @@ def read_quickly(text: str) -> Any:
     if "null" in flat and (mappings or 'null"\0' in flat):  # `{a}` is a key with no colon.
         return None
     # Each colon ends a key or lies in a string, unless a duplicate key was dropped.
-    colons = (text if "#" not in text or "#" in flat else re.sub("#.*", "", text)).count(":")
+    colons = (text if b"#" not in rare or "#" in flat else re.sub("#.*", "", text)).count(":")
     return value if colons == flat.count(_END_OF_KEY) + flat.count(":") else None

@@ -1,0 +1,86 @@
+"""Makes findings fit to be shown: located, sorted by suppressions, configured and redacted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kpreflight.engine.filtering import Overrides
+from kpreflight.engine.locating import diagnose
+from kpreflight.engine.pool import can_fork, map_in_workers
+from kpreflight.engine.redaction import Redactor
+from kpreflight.engine.results import Diagnostic
+from kpreflight.engine.suppression import Suppressions
+from kpreflight.findings import Field, Finding
+from kpreflight.kube.world import World
+from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
+from kpreflight.source.paths import FieldPath
+from kpreflight.source.texts import Texts
+from kpreflight.units.assembly import Assembly
+
+# A finding, and whether a suppression hides it.
+_Judged = tuple[Diagnostic, bool]
+
+
+def present(
+    findings: list[Finding], world: World, assembly: Assembly, texts: Texts
+) -> tuple[list[Diagnostic], list[Diagnostic]]:
+    """Those to be shown, and those that suppressions hide."""
+    presenter = _Presenter(world, assembly, texts)
+    if UNUSED_SUPPRESSION in Selection(world.settings):
+        from kpreflight.engine.unused_suppressions import unused_suppressions
+
+        judged = list(map(presenter.judge, findings))
+        used = presenter.suppressions.used
+        judged += map(presenter.judge, unused_suppressions(used, world, texts, assembly.found))
+    else:
+        # Tracing a render may run a renderer again, which one process should do, and once.
+        plain = [finding for finding in findings if _is_in_plain_files(finding)]
+        judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
+        judged += _in_workers(presenter, plain, world.settings.jobs if can_fork() else 1)
+    kept = list(filter(None, judged))
+    return [d for d, hidden in kept if not hidden], [d for d, hidden in kept if hidden]
+
+
+class _Presenter:
+    def __init__(self, world: World, assembly: Assembly, texts: Texts) -> None:
+        self._texts, self._shown = texts, assembly.shown
+        self._overrides, self._redactor = Overrides(world.settings), Redactor(texts)
+        self.suppressions = Suppressions(texts)
+
+    def judge(self, finding: Finding) -> _Judged | None:
+        """None for one that the configuration drops, or that is only about a neighbour."""
+        diagnostic = diagnose(finding, self._texts)
+        is_hidden = self.suppressions.silence(diagnostic)
+        places = (diagnostic.place, *(related.place for related in diagnostic.related))
+        if self._shown is not None and not any(place.file in self._shown for place in places):
+            return None
+        if is_hidden:
+            return diagnostic, True
+        configured = self._overrides.applied_to(diagnostic)
+        return configured and (self._redactor.shown(configured), False)
+
+
+def _is_in_plain_files(finding: Finding) -> bool:
+    places = (finding.where, *(label.where for label in finding.related))
+    return all(where.resource.stream.text is None for where in places if isinstance(where, Field))
+
+
+def _in_workers(
+    presenter: _Presenter, findings: Sequence[Finding], jobs: int
+) -> list[_Judged | None]:
+    """A forked worker has the findings already. The objects behind them do not travel back."""
+
+    def detached(finding: Finding) -> tuple[Diagnostic, bool, FieldPath] | None:
+        if judged := presenter.judge(finding):
+            origin = judged[0].origin
+            return judged[0]._replace(origin=None), judged[1], origin.path if origin else ()
+        return None
+
+    def attached(
+        finding: Finding, diagnostic: Diagnostic, hidden: bool, path: FieldPath
+    ) -> _Judged:
+        origin = finding.where._replace(path=path) if isinstance(finding.where, Field) else None
+        return diagnostic._replace(origin=origin), hidden
+
+    results = zip(findings, map_in_workers(detached, findings, jobs), strict=True)
+    return [result and attached(finding, *result) for finding, result in results]
