@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 Range = tuple[int, int]
 
-_HINTS = ("secret", "stringdata", "opaque", "kubernetes.io/", "/data")
 _KIND = r"secret(?:list|generator|s)?\b"
 _TYPE = r"opaque|kubernetes\.io/(?:tls|docker|basic-auth|ssh-auth|service-account-token)"
 _IS = r"""\\?["']?\s*:\s*(?:[&!]\S+\s+)?\\?["']?"""
-_MARKER = rf"(?i)kind{_IS}{_KIND}|type{_IS}(?:{_TYPE})|path{_IS}/data\b|stringData|secretGenerator"
+# Apart, as a search for a pattern with a literal start is many times faster.
+_MARKERS = (
+    *(f"kind{_IS}{_KIND}", f"type{_IS}(?:{_TYPE})", rf"path{_IS}/data\b"),
+    *("stringdata", "secretgenerator"),
+)
 _SOME_KIND = r"""kind(?<![^\s{,"']kind)["']? *:\s*["']?[\w&!]"""
 _REFERENCE_KEYS = frozenset({"kind", "name", "namespace", "group", "apigroup", "apiversion"})
 _CUT_OFF_PARTS = 3
@@ -62,10 +65,8 @@ class SecretRegions:
 
 
 def _markers(text: str) -> list[int]:
-    lower = text.lower()
-    if not any(hint in lower for hint in _HINTS):
-        return []
-    return [match.start() for match in re.finditer(_MARKER, text)]
+    lower = text.encode("ascii", "replace").lower().decode()  # The offsets stay.
+    return sorted(match.start() for marker in _MARKERS for match in re.finditer(marker, lower))
 
 
 def _ranges_in(document: Document) -> list[Range]:

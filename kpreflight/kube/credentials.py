@@ -20,7 +20,7 @@ _ABOUT_ONE = frozenset(
         *("store", "provider", "backend", "class", "policy", "header", "timeout", "generator"),
     }
 )
-_WORDS = r"[\w.-]+"
+_NAME_CHARACTERS, _LONGEST_NAME = "abcdefghijklmnopqrstuvwxyz0123456789_.-", 84
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{3,80})"
 _QUOTE = r"""\\?["']?"""
 _IN_QUOTES = r"""\\"[^"\n]*(?=\\")|"(?:[^"\\\n]|\\.)*|'(?:[^'\n]|'')*"""
@@ -72,9 +72,6 @@ def credential_spans(text: str, *, is_prose: bool = False) -> Iterator[tuple[int
         for pattern in _USER_INFO:
             for found in re.finditer(pattern, text):
                 yield from _content(found)
-    lower = text.lower()
-    if not any(hint in lower for hint in _HINTS):
-        return
     starts = _lead_starts(text)
     for lead, value in (_IN_ANY_TEXT if is_prose else _IN_MANIFESTS) if starts else ():
         yield from _after_names(lead, value, text, starts)
@@ -97,17 +94,16 @@ def redact(prose: str) -> str:
 
 def _lead_starts(text: str) -> list[int]:
     """Where a form may begin: at a word that names a credential, or at the `name` before one."""
-    names = set(filter(names_credential, set(re.findall(_WORDS, text))))
+    lower = text.encode("ascii", "replace").lower().decode()  # The offsets stay.
     starts = set()
-    for word in re.finditer(_WORDS, text) if names else ():
-        if word[0] in names:
-            at = word.start()
-            starts |= {
-                at,
-                text.rfind("name", max(at - 80, 0), at),
-                word.end() - len("authorization"),
-            }
-    return sorted(start for start in starts if start >= 0)
+    for hint in _HINTS:
+        for found in re.finditer(rf"{hint}[\w.-]*", lower) if hint in lower else ():
+            before = lower[max(found.start() - _LONGEST_NAME, 0) : found.start()]
+            at = found.start() - len(before) + len(before.rstrip(_NAME_CHARACTERS))
+            if names_credential(text[at : found.end()]):
+                key = text.rfind("name", max(at - _LONGEST_NAME, 0), at)
+                starts |= {at, key, found.start()}
+    return sorted(starts - {-1})
 
 
 def _after_names(lead: str, value: str, text: str, starts: list[int]) -> Iterator[tuple[int, int]]:

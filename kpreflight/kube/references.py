@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from kpreflight.kube.kinds import CLUSTER_SCOPED
+from kpreflight.kube.node import Node
 from kpreflight.kube.pods import CONTAINER_LISTS, each
 from kpreflight.kube.reference_sites import CLAIM, LOOSELY, TO_START, Site, sites_of
 from kpreflight.kube.resource import Resource, summary
@@ -57,7 +58,9 @@ def references(resource: Resource) -> tuple[Reference, ...]:
             if site.name in value and (reference := _reference(resource, site, value, path)):
                 found.append(reference)
         for step, child in branch.children.items():
-            item = value.get(step)
+            if step not in value:
+                continue
+            item = value[step]
             if type(item) is dict:
                 walk(child, item, (*path, step))
             elif type(item) is list and (items := child.children.get("*")):
@@ -89,17 +92,24 @@ def _reference(
         if not name.endswith(".svc.cluster.local") or name.count(".") != 4 or "*" in name:
             return None
         name, namespace = name.split(".")[:2]
-    parts = tuple(
-        (what, node.raw, node.path)
-        for what, at in site.parts
-        if at.partition(".")[0] in holder
-        for node in each(resource.at(*path), tuple(at.split(".")))
-        if type(node.raw) in (str, int) and node.known
-    )
+    parts = _parts(resource, site, holder, path) if site.parts else ()
     is_spare = site.need == TO_START and gk != CLAIM and _is_unmounted(resource, path)
     need = LOOSELY if holder.get("optional") or is_spare else site.need
     namespace = namespace if namespace and type(namespace) is str else None
     return Reference(gk, name, namespace, (*path, site.name), need, parts)
+
+
+def _parts(
+    resource: Resource, site: Site, holder: dict[str, Any], path: FieldPath
+) -> tuple[tuple[str, str | int, FieldPath], ...]:
+    found: list[tuple[str, str | int, FieldPath]] = []
+    for what, at in site.parts:
+        steps = tuple(at.split("."))
+        if steps[0] in holder:
+            for node in each(Node(holder, path, resource), steps):
+                if type(node.raw) in (str, int) and not resource.is_unknown(node.path):
+                    found.append((what, node.raw, node.path))
+    return tuple(found)
 
 
 def _is_unmounted(resource: Resource, path: FieldPath) -> bool:

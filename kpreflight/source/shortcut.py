@@ -24,10 +24,12 @@ def _compiled_part() -> Any:
 _loads = _compiled_part().loads
 # Reduces a text to the shapes of its words, so that a few searches find the doubtful ones.
 _SHAPES = bytes.maketrans(b"\n\r,[]{}23456789YnN+E'", b'       11111111yyy-e"')
-# Numbers and booleans that ryaml reads in its own way, or that are keys.
+# Numbers and booleans that ryaml reads in its own way, or that are keys. `0.5` is safe.
 _DOUBTFUL = (
-    re.compile(rb"1(?<= 1)(?:[01]{17}|[01]*(?:[e_:]|\.[01]*[ e_:]))").search,
-    re.compile(rb"0(?<= 0)(?:[01oOxXbBe_:]|\.[01]*[ e_:])").search,
+    re.compile(
+        rb"1(?<= 1)(?![01]{0,4}\.[01]{0,4}1 )(?:[01]{17}|[01]*(?:[e_:]|\.[01]*[ e_:]))"
+    ).search,
+    re.compile(rb"0(?<= 0)(?!\.[01]{0,4}1 )(?:[01oOxXbBe_:]|\.[01]*[ e_:])").search,
     re.compile(rb" y[ :]").search,
     re.compile(rb":(?<= :)").search,
     re.compile(rb" -[01._]").search,
@@ -48,12 +50,15 @@ _SPECIAL = {
 _ORDINARY = bytes(byte for byte in range(256) if byte not in _SPECIAL and byte not in b"#[{")
 # With fewer brackets, and less indentation, no document nests past the limit.
 _MOST_BRACKETS, _DEEP_INDENT = 60, " " * 60
+_HEADING = r"(?:#[ -~]*\r?\n|\r?\n)+"  # A licence is full of doubtful words.
 _END_OF_KEY = "\0"
 _flatten = json.JSONEncoder(separators=("", _END_OF_KEY), check_circular=False).encode
 
 
 def read_quickly(text: str) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
+    if text[0] == "#" and (heading := re.match(_HEADING, text)):
+        text = text[heading.end() :]
     data = text.encode(errors="replace")
     rare = data.translate(None, _ORDINARY)
     if rare and any(re.search(_SPECIAL[byte], text) for byte in _SPECIAL.keys() & rare):

@@ -9,10 +9,9 @@ from typing import Any
 
 from yaml import (
     AliasEvent,
-    CollectionEndEvent,
     MappingStartEvent,
-    NodeEvent,
     ScalarEvent,
+    SequenceStartEvent,
     YAMLError,
 )
 from yaml._yaml import CParser
@@ -24,21 +23,21 @@ from kpreflight.source.syntax_errors import FORBIDDEN
 
 # What JSON or kubectl allows and libyaml does not. Masking it keeps every offset.
 _UNPARSABLE = rf"\\(?=u[dD][89a-fA-F]|')|{FORBIDDEN}"
+_NODE_EVENTS = frozenset({ScalarEvent, MappingStartEvent, SequenceStartEvent, AliasEvent})
 
 
 class Span:
     """A value's offsets in its document. `start` includes an anchor or a tag."""
 
-    __slots__ = ("anchor", "end", "entries", "items", "start", "style", "target", "text")
+    text: str | None = None  # A scalar's content.
+    style = ""  # A scalar's `'`, `"`, `|` or `>`; `flow` for `[...]` and `{...}`.
+    entries: list[tuple[Span, Span]] | None = None  # A mapping's own keys and values.
+    items: list[Span] | None = None
+    anchor: str | None = None
+    target: Span | None = None  # What an alias stands for.
 
     def __init__(self, start: int, end: int) -> None:
         self.start, self.end = start, end
-        self.text: str | None = None  # A scalar's content.
-        self.style = ""  # A scalar's `'`, `"`, `|` or `>`; `flow` for `[...]` and `{...}`.
-        self.entries: list[tuple[Span, Span]] | None = None  # A mapping's own keys and values.
-        self.items: list[Span] | None = None
-        self.anchor: str | None = None
-        self.target: Span | None = None  # What an alias stands for.
 
     @property
     def key_name(self) -> str:
@@ -67,7 +66,7 @@ class Span:
                     seen.update(sources)
                     pending += [iter(reversed(s.entries or ())) for s in reversed(sources)]
                     break
-                if name in (key.text, key.key_name):
+                if name == key.text or name == key.key_name:
                     return key, value
             else:
                 pending.pop()
@@ -108,58 +107,41 @@ class Span:
 
 def parse_spans(text: str) -> Span:
     """The spans of one document, as far as it can be parsed."""
-    holder = Span(0, 0)
-    holder.items = []
-    open_spans = [holder]
-    keys: list[Span | None] = [None]
-    anchors: dict[str, Span] = {}
-    take: Any = CParser(re.sub(_UNPARSABLE, "_", text)).get_event
-    with suppress(YAMLError):
-        while (event := take()) and len(open_spans) <= MAX_DEPTH + 1:
-            if isinstance(event, CollectionEndEvent):
-                keys.pop()
-                _close(open_spans.pop(), event)
-            elif isinstance(event, NodeEvent):
-                span = _open(event, anchors)
-                parent, key = open_spans[-1], keys[-1]
-                if parent.items is not None:
-                    parent.items.append(span)
-                elif key is None:
-                    keys[-1] = span
-                elif parent.entries is not None:
-                    parent.entries.append((key, span))
-                    keys[-1] = None
-                if span.entries is not None or span.items is not None:
-                    open_spans.append(span)
-                    keys.append(None)
-    return holder.items[0] if holder.items else Span(0, 0)
+    if "\\" in text or not text.replace("\n", "").isprintable():
+        text = re.sub(_UNPARSABLE, "_", text)
+    top: list[Span] = []
+    with suppress(YAMLError, RecursionError):
+        take: Any = CParser(text).get_event
+        take(), take()  # The stream and the document start.
+        _read_children(take, top, {}, 0)
+    return top[0] if top else Span(0, 0)
 
 
-def _open(event: Any, anchors: dict[str, Span]) -> Span:
-    span = Span(event.start_mark.index, event.end_mark.index)
-    kind = type(event)
-    if kind is AliasEvent:
-        span.target = anchors.get(event.anchor)
-        return span
-    if kind is ScalarEvent:
-        span.text, span.style = event.value, event.style
-    else:
+def _read_children(take: Any, into: list[Span], anchors: dict[str, Span], depth: int) -> Any:
+    """Add the values up to the end of the open collection. Returns the event that ends it."""
+    while (kind := type(event := take())) in _NODE_EVENTS:
+        span = Span(event.start_mark.index, event.end_mark.index)
+        into.append(span)
+        if kind is AliasEvent:
+            span.target = anchors.get(event.anchor)
+            continue
+        if event.anchor:
+            span.anchor = event.anchor
+            anchors[event.anchor] = span
+        if kind is ScalarEvent:
+            span.text, span.style = event.value, event.style
+            continue
+        if depth >= MAX_DEPTH:
+            raise RecursionError
         span.style = "flow" if event.flow_style else ""
-        if kind is MappingStartEvent:
-            span.entries = []
-        else:
-            span.items = []
-    if event.anchor:
-        span.anchor = event.anchor
-        anchors[event.anchor] = span
-    return span
-
-
-def _close(span: Span, event: Any) -> None:
-    """A block collection ends with its last value, not at the next token."""
-    if span.style == "flow":
-        span.end = event.end_mark.index
-    elif span.entries:
-        span.end = span.entries[-1][1].end
-    elif span.items:
-        span.end = span.items[-1].end
+        children: list[Span] = []
+        try:
+            last = _read_children(take, children, anchors, depth + 1)
+        finally:
+            if kind is MappingStartEvent:
+                span.entries = list(zip(children[::2], children[1::2], strict=False))
+            else:
+                span.items = children
+        # A block collection ends with its last value, not at the next token.
+        span.end = last.end_mark.index if event.flow_style else children[-1].end
+    return event

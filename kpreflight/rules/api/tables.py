@@ -6,6 +6,7 @@ Field names in one string are separated by spaces.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from operator import methodcaller
 from typing import Any
 
 from kpreflight.findings import ERROR, INFO, Finding, Label
@@ -51,23 +52,27 @@ def declare(subject: str, check: Explain, also: tuple[str, ...] = ()) -> None:
 
 def fields(*relations: Constraint, **cells: Constraint) -> Constraint:
     """Constraints on a mapping as a whole, and on each of its fields that is set."""
+    tests = {name: cell.holds for name, cell in cells.items()}
 
     def holds(raw: dict[str, Any]) -> bool:
-        for name, item in raw.items():
-            if name in cells and not cells[name].holds(item):
+        for name in raw:
+            if name in tests and not tests[name](raw[name]):
                 return False
-        return not relations or all(relation.holds(raw) for relation in relations)
+        for relation in relations:  # noqa: SIM110 (a generator costs twice as much)
+            if not relation.holds(raw):
+                return False
+        return True
 
     def explain(node: Node) -> Iterable[Finding]:
         raw = node.raw
         found: list[Finding] = []
-        faulty = []
-        for name, item in raw.items():
-            if name in cells and not (cell := cells[name]).holds(item):
-                faults = cell.findings(node[name]) if item != "" or cell.even_empty else []
-                if faults:
+        faulty: tuple[str, ...] = ()
+        for name in raw:
+            if name in tests and not tests[name](raw[name]):
+                is_set = raw[name] != "" or cells[name].even_empty
+                if is_set and (faults := cells[name].findings(node[name])):
                     found += faults
-                    faulty.append(name)
+                    faulty += (name,)
         for relation in relations:
             if not relation.holds(raw) and relation.reads not in faulty:
                 found += relation.findings(node)
@@ -102,7 +107,8 @@ def required(names: str) -> Constraint:
     def explain(node: Node) -> Iterator[Finding]:
         return (missing(node[name]) for name in wanted if node.raw.get(name) in _UNSET)
 
-    return Constraint(holds, explain)
+    # For one field, which is most of them, the test runs without a Python call.
+    return Constraint(methodcaller("get", *wanted) if len(wanted) == 1 else holds, explain)
 
 
 def missing(node: Node, problem: str | None = None) -> Finding:
