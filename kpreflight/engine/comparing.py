@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kpreflight.engine.running import run_rule, subjects_of
+from kpreflight.engine.running import run_in_scopes, run_on_cluster, subjects_of
 from kpreflight.findings import Outcome
 from kpreflight.kube.world import World
 from kpreflight.rules.registry import Rulebook
@@ -12,10 +12,9 @@ def compare(world: World, rulebook: Rulebook) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for resources in world.by_kind.values():
         if rules := rulebook.rules("cross", subjects_of(resources[0])):
-            for resource in resources:
-                scope = world.scope(resource.unit)
-                for rule in rules:
-                    run_rule(rule, resource, outcomes, resource, scope)
+            scopes = [world.scope(resource.unit) for resource in resources]
+            for rule in rules:
+                run_in_scopes(rule, resources, scopes, outcomes)
     for cluster in world.clusters.values():
         triggers = {
             rule: resources[0]
@@ -23,5 +22,5 @@ def compare(world: World, rulebook: Rulebook) -> list[Outcome]:
             for rule in rulebook.rules("cluster", subjects_of(resources[0]))
         }
         for rule, resource in triggers.items():
-            run_rule(rule, resource, outcomes, cluster)
+            run_on_cluster(rule, resource, outcomes, cluster)
     return outcomes

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.kube.node import Node, UndecidableError
 from kpreflight.kube.resource import Resource
+from kpreflight.kube.world import Cluster, Scope
 from kpreflight.rules.registry import EVERY_OBJECT, Rule
 
 INTERNAL_ERROR = "input/internal-error"
@@ -17,15 +16,27 @@ def subjects_of(resource: Resource) -> tuple[str, ...]:
     return (resource.gk,) if resource.is_companion else (EVERY_OBJECT, resource.gk)
 
 
-def run_rule(rule: Rule, about: Resource, outcomes: list[Outcome], *arguments: Any) -> None:
+def run_on_cluster(rule: Rule, about: Resource, outcomes: list[Outcome], cluster: Cluster) -> None:
     try:
-        for outcome in rule.check(*arguments):
-            if isinstance(outcome, NotChecked) and arguments[0] is about:
-                outcomes.append(outcome._replace(about=about))
-            else:
-                _keep(rule, outcome, outcomes)
+        for outcome in rule.check(cluster):
+            _keep(rule, outcome, outcomes)
     except Exception as error:
         outcomes += _failure(rule, about, error)
+
+
+def run_in_scopes(
+    rule: Rule, resources: list[Resource], scopes: list[Scope], outcomes: list[Outcome]
+) -> None:
+    check = rule.check
+    for resource, scope in zip(resources, scopes, strict=True):
+        try:
+            for outcome in check(resource, scope):
+                if isinstance(outcome, NotChecked):
+                    outcomes.append(outcome._replace(about=resource))
+                else:
+                    _keep(rule, outcome, outcomes)
+        except Exception as error:
+            outcomes += _failure(rule, resource, error)
 
 
 def run_on_each(rule: Rule, nodes: list[Node], outcomes: Outcomes) -> None:

@@ -6,7 +6,6 @@ tests keep out every document where that could matter. A property test holds it 
 
 from __future__ import annotations
 
-import json
 import re
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, cast
@@ -24,16 +23,13 @@ def _compiled_part() -> Any:
 _loads = _compiled_part().loads
 # Reduces a text to the shapes of its words, so that a few searches find the doubtful ones.
 _SHAPES = bytes.maketrans(b"\n\r,[]{}23456789YnN+E'", b'       11111111yyy-e"')
-# Numbers and booleans that ryaml reads in its own way, or that are keys. `0.5` is safe.
+# Words that may be a number or a boolean to only one of the two.
 _DOUBTFUL = (
-    re.compile(
-        rb"1(?<= 1)(?![01]{0,4}\.[01]{0,4}1 )(?:[01]{17}|[01]*(?:[e_:]|\.[01]*[ e_:]))"
-    ).search,
-    re.compile(rb"0(?<= 0)(?!\.[01]{0,4}1 )(?:[01oOxXbBe_:]|\.[01]*[ e_:])").search,
-    re.compile(rb" y[ :]").search,
-    re.compile(rb":(?<= :)").search,
-    re.compile(rb" -[01._]").search,
-    re.compile(rb" \.[01._iIy]").search,
+    re.compile(rb"1(?<= 1)(?:[01]{17}|[01.]*[e_:])").search,
+    re.compile(rb"0(?<= 0)(?:[01oOxXbB]|[01.]*[e_:])").search,
+    re.compile(rb"y(?<= y)[ :]").search,
+    re.compile(rb"-(?<= -)[01._]").search,
+    re.compile(rb"\.(?<= \.)[01_]").search,
 )
 # Aliases, tags, merges, explicit keys, unusual escapes and unusual white space, by first byte.
 _SPECIAL = {
@@ -49,10 +45,8 @@ _SPECIAL = {
 }
 _ORDINARY = bytes(byte for byte in range(256) if byte not in _SPECIAL and byte not in b"#[{")
 # With fewer brackets, and less indentation, no document nests past the limit.
-_MOST_BRACKETS, _DEEP_INDENT = 60, " " * 60
+_MOST_BRACKETS, _DEEP_INDENT = 70, " " * 60
 _HEADING = r"(?:#[ -~]*\r?\n|\r?\n)+"  # A licence is full of doubtful words.
-_END_OF_KEY = "\0"
-_flatten = json.JSONEncoder(separators=("", _END_OF_KEY), check_circular=False).encode
 
 
 def read_quickly(text: str) -> Any:
@@ -63,22 +57,42 @@ def read_quickly(text: str) -> Any:
     rare = data.translate(None, _ORDINARY)
     if rare and any(re.search(_SPECIAL[byte], text) for byte in _SPECIAL.keys() & rare):
         return None
-    shapes = b" " + data.translate(_SHAPES).replace(b'":', b'": ')  # As in `{"a":1}`.
+    shapes = b" " + data.translate(_SHAPES)
+    mappings = 0
+    if brackets := rare.count(b"[") + rare.count(b"{"):
+        mappings = rare.count(b"{") - text.count("{}")
+        shapes = shapes.replace(b'":', b'": ').replace(b" :", b" : ")  # As in `{"a":1}`.
+    if brackets > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
+        return None
     for search in _DOUBTFUL:
         if search(shapes):
             return None
-    mappings = rare.count(b"{") - text.count("{}") if b"{" in rare else 0
-    if mappings + rare.count(b"[") > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
-        return None
     try:
         value = _loads(text)
-        flat = _flatten(value)
+        keys, strings = _contents(value, has_flow_mapping=mappings > 0)
     except Exception:  # The exact reader will say what is wrong.
         return None
-    if 'e"\0' in flat and ('true"\0' in flat or 'false"\0' in flat):
-        return None
-    if "null" in flat and (mappings or 'null"\0' in flat):  # `{a}` is a key with no colon.
-        return None
     # Each colon ends a key or lies in a string, unless a duplicate key was dropped.
-    colons = (text if b"#" not in rare or "#" in flat else re.sub("#.*", "", text)).count(":")
-    return value if colons == flat.count(_END_OF_KEY) + flat.count(":") else None
+    colons = (text if b"#" not in rare or "#" in strings else re.sub("#.*", "", text)).count(":")
+    return value if colons == keys + strings.count(":") else None
+
+
+def _contents(value: Any, has_flow_mapping: bool) -> tuple[int, str]:
+    """The number of keys, and all strings joined. Raises `TypeError` for a doubtful value."""
+    keys, strings, pending = 0, [], [value]
+    for item in pending:
+        kind = type(item)
+        if kind is str:
+            strings.append(item)
+        elif kind is dict:
+            keys += len(item)
+            strings += item
+            pending += item.values()
+        elif kind is list:
+            pending += item
+        elif item is None:
+            if has_flow_mapping:  # `{a}` is a key with no colon.
+                raise TypeError
+        elif not (kind is int or kind is bool or (kind is float and item % 1 > 0)):
+            raise TypeError
+    return keys, "".join(strings)
