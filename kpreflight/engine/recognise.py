@@ -9,6 +9,7 @@ from kpreflight.kube.resource import COMPANION_GROUP, Resource
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import Problem
+from kpreflight.units.layout import is_kubernetes_group
 
 # Files of these groups have an `apiVersion` and a `kind`, and never go to an API server.
 _TOOL_GROUPS = frozenset(
@@ -18,7 +19,10 @@ _TOOL_GROUPS = frozenset(
         *("kops.k8s.io", "ctlptl.dev", "config.kubernetes.io", "cli.kyverno.io", "kuttl.dev"),
         *("chainsaw.kyverno.io", "scorecard.operatorframework.io", "serverless"),
         *("clusterctl.cluster.x-k8s.io", "k0sctl.k0sproject.io", "test.gatekeeper.sh"),
-        "install.istio.io",
+        *("install.istio.io", "tanka.dev", "krew.googlecontainertools.github.com", "score.dev"),
+        *("kapp.k14s.io", "kbld.k14s.io", "vendir.k14s.io", "imgpkg.carvel.dev", "zarf.dev"),
+        *("deploy.cloud.google.com", "run.googleapis.com", "meta.pkg.crossplane.io"),
+        *("kubeone.k8c.io", "kubekey.kubesphere.io"),
     }
 )
 _TOOL_KINDS = frozenset({"Config", "Kustomization", "Component", "Policy"})
@@ -60,9 +64,10 @@ def is_for_a_tool(value: dict[str, Any]) -> bool:
         local = type(annotations) is dict and annotations.get("config.kubernetes.io/local-config")
         return version == "builtin" or local in ("true", True)
     # No object lacks metadata, so in a group that we do not know this is some tool's settings.
-    is_custom = "." in group and not group.endswith(".k8s.io")
     lacks_body = "items" not in value and "spec" not in value and "name" not in value
-    return metadata is None and (value["kind"] in _TOOL_KINDS or (is_custom and lacks_body))
+    has_settings = len(value) > 2 or value["kind"].endswith(("Config", "Configuration"))
+    is_settings = lacks_body and has_settings and not is_kubernetes_group(group)
+    return metadata is None and (value["kind"] in _TOOL_KINDS or is_settings)
 
 
 def has_lost_identity(value: Any) -> bool:

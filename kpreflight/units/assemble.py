@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
+from kpreflight.findings import Outcome
+from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files
 from kpreflight.units.assembly import Assembly
@@ -19,7 +21,10 @@ __all__ = ["Assembly", "assemble"]
 
 # Text whose meaning depends on what deploys the file.
 _HINTS = ("${", "argocd.argoproj.io/", "toolkit.fluxcd.io/")
+_DEPLOYER_GROUPS = ("argoproj.io/v1alpha1", "kustomize.toolkit.fluxcd.io/")
+_APPLIED_FIRST = ("core/Namespace", CRD, *WEBHOOK_CONFIGURATIONS)
 _MOST_FILES_SEARCHED = 200
+_MOST_OTHERS_SEARCHED = 2000
 
 
 def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load) -> Assembly:
@@ -45,19 +50,20 @@ def _assemble(request: Request, load: Load) -> Assembly:
         others, partial = neighbours(request)
         loaded = load(plain_streams([*request.found, *others], request.settings))
         named = loaded[: len(request.found)]
-        if request.top is None or not _needs_the_tree(request, named):
+        if request.top is None or not _needs_the_tree(request, named, loaded):
             units = folder_units(loaded, request.files)
             for folder in partial.intersection(units):
                 units[folder].complete = False
             named += [each for each in loaded[len(named) :] if each.problems]
             found = list(request.found)
-            return Assembly(list(units.values()), named, [], len(found), frozenset(found), found)
+            notes: list[Outcome] = [*request.passed_over()]
+            return Assembly(list(units.values()), named, notes, len(found), frozenset(found), found)
     from kpreflight.units.repository import assemble_tree
 
     return assemble_tree(request, request.top, load)
 
 
-def _needs_the_tree(request: Request, loaded: list[Loaded]) -> bool:
+def _needs_the_tree(request: Request, loaded: list[Loaded], near: list[Loaded]) -> bool:
     if any(resource.gk in DEPLOYERS for each in loaded for resource in each.resources):
         return True
     if request.is_whole:
@@ -66,11 +72,24 @@ def _needs_the_tree(request: Request, loaded: list[Loaded]) -> bool:
     if any(e.stream.path in named and not (e.resources or e.problems) for e in loaded):
         return True  # It may hold values.
     suspects = [*islice(loaded, _MOST_FILES_SEARCHED), *(each for each in loaded if each.outcomes)]
-    return any(_has_hint(request, each) for each in suspects)
+    if any(_mentions(request, each.stream.path, _HINTS) for each in suspects):
+        return True
+    has_order = any(r.gk in _APPLIED_FIRST for each in near for r in each.resources)
+    return bool(has_order or request.named_folders) and _has_deployers_elsewhere(request)
 
 
-def _has_hint(request: Request, result: Loaded) -> bool:
+def _has_deployers_elsewhere(request: Request) -> bool:
+    """Argo CD and Flux apply a folder in another order than kubectl does."""
+    if not (request.top and os.path.exists(os.path.join(request.top, ".git"))):
+        return False
+    others = (path for path in request.below(request.top) if path not in request.found)
+    return any(
+        _mentions(request, path, _DEPLOYER_GROUPS) for path in islice(others, _MOST_OTHERS_SEARCHED)
+    )
+
+
+def _mentions(request: Request, path: str, hints: Sequence[str]) -> bool:
     with suppress(OSError):
-        text = request.files.read(result.stream.path)
-        return any(hint in text for hint in _HINTS)
+        text = request.files.read(path)
+        return any(hint in text for hint in hints)
     return False

@@ -16,6 +16,11 @@ HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease"
 DEPLOYERS = frozenset({APPLICATION, APPLICATION_SET, FLUX_KUSTOMIZATION, HELM_RELEASE})
 
 
+def is_kubernetes_group(group: str) -> bool:
+    is_old = group in ("", "apps", "autoscaling", "batch", "extensions", "policy")
+    return is_old or (group.endswith(".k8s.io") and not group.endswith(".sigs.k8s.io"))
+
+
 def kustomization_in(folder: str, files: Files) -> str | None:
     return next(filter(files.is_file, (os.path.join(folder, n) for n in KUSTOMIZATIONS)), None)
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from kpreflight.findings import NotChecked
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
@@ -23,6 +24,10 @@ _LARGEST_NEIGHBOUR = 64_000
 def substituted(settings: Settings) -> Globs | tuple[()]:
     """The files whose `${VAR}` the configuration says that a pipeline fills in."""
     return Globs(settings.root, settings.substituted) if settings.substituted else ()
+
+
+def template_note(path: str) -> NotChecked:
+    return NotChecked("with template syntax outside a chart", path, "file")
 
 
 def neighbours(request: Request) -> tuple[list[str], set[str]]:

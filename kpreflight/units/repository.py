@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from kpreflight.findings import Finding, Label, NotChecked, Outcome
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.source.texts import Excerpt
-from kpreflight.source.walk import walk
 from kpreflight.units.assembly import Assembly
 from kpreflight.units.building import Builder, Built, Order
 from kpreflight.units.deployers.deployment import Deployment
@@ -18,7 +17,7 @@ from kpreflight.units.layout import is_within
 from kpreflight.units.plain import folder_units, neighbours, plain_streams
 from kpreflight.units.request import Request
 from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
-from kpreflight.units.strays import Strays
+from kpreflight.units.strays import Strays, excuse_absent_fields
 from kpreflight.units.stream import Load, Loaded
 from kpreflight.units.survey import Survey
 from kpreflight.units.workspace import Workspace
@@ -35,7 +34,7 @@ class _Tree:
         self._workspace = workspace = Workspace(top, request.settings, request.files, is_repository)
         self._named = frozenset(request.found)
         # A named file has its context even in a folder that Git ignores.
-        others = () if request.is_whole else (*walk(top, request.excluded), *request.builds_above())
+        others = () if request.is_whole else (*request.below(top), *request.builds_above())
         self._survey = Survey(workspace, {**dict.fromkeys(others), **request.found})
         self._builder = Builder(workspace, load)
         self._forest = Forest(workspace, self._survey, self._builder)
@@ -55,7 +54,8 @@ class _Tree:
         units += [each.unit for each in built if each.unit.cluster in clusters]
         loaded = [each for each in loose if each.stream.path in self._named or each.problems]
         loaded += [result for each in affected for result in each.loaded]
-        outcomes = [*unused, *strays, *(o for each in affected for o in self._outcomes(each))]
+        outcomes: list[Outcome] = [*self._request.passed_over(), *unused, *strays]
+        outcomes += [o for each in affected for o in self._outcomes(each)]
         read = set[str]().union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
         shown = self._named.union(p for p in read - self._named if not self._request.is_excluded(p))
         found = list(self._request.found)
@@ -77,7 +77,13 @@ class _Tree:
                 roots.append(Deployment(KustomizeSource(each, is_partial=True)))
                 covered |= roots[-1].source.inputs
             elif not self._named.isdisjoint(each.own_files):
-                unused.append(NotChecked("that nothing uses", each.folder, "component"))
+                own = each.without_patches()
+                if own.links:
+                    roots.append(Deployment(KustomizeSource(own, is_partial=True)))
+                if each.data.keys() - own.data.keys():
+                    unused.append(
+                        NotChecked("with patches that nothing uses", each.folder, "component")
+                    )
         wanted = [self._alone(d) for d in roots if not self._named.isdisjoint(d.source.inputs)]
         if self._request.named_folders:
             return wanted, unused
@@ -107,9 +113,11 @@ class _Tree:
             stream.variables |= survey.has_variables
         loaded += self._load(streams)
         strays = Strays(self._workspace, survey.kustomizations)
-        patches = {
-            e.stream.path for e in loaded if e.stream.path not in done and strays.is_patch(e)
-        }
+        unlisted = [each for each in loaded if each.stream.path not in done]
+        patches = {each.stream.path for each in unlisted if strays.is_patch(each)}
+        for result in unlisted:
+            if strays.shares_a_folder(result):
+                excuse_absent_fields(result)
         loaded = [each for each in loaded if each.stream.path not in patches]
         units = folder_units(loaded, request.files)
         for root, unit in units.items():

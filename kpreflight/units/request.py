@@ -7,10 +7,14 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from kpreflight.errors import UsageError
+from kpreflight.findings import NotChecked
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
 from kpreflight.source.walk import Globs, ancestors, repository_root, walk
 from kpreflight.units.layout import CHART, KUSTOMIZATIONS, is_within
+
+# Inputs and expected outputs of tests, which are often wrong on purpose.
+_TEST_DATA = frozenset({"testdata", "test-data", "test_data", "__snapshots__", "__fixtures__"})
 
 
 class CommittedFiles(Files):
@@ -26,14 +30,33 @@ class Request:
         self.named_files: list[str] = []
         self.named_folders: list[str] = []
         self.found: dict[str, None] = {}  # In order.
+        self._passed_over: set[str] = set()
 
     def add(self, path: str) -> None:
         if os.path.isdir(path):
             self.named_folders.append(path)
-            self.found.update(dict.fromkeys(walk(path, self.excluded)))
+            self.found.update(dict.fromkeys(self.below(path)))
         elif not self.is_excluded(path):
             self.named_files.append(path)
             self.found[path] = None
+
+    def below(self, top: str) -> Iterator[str]:
+        """The files below a folder, without test data and other projects' sources."""
+        aside: dict[str, str | None] = {}
+        for path in walk(top, self.excluded):
+            folder = path.rpartition(os.sep)[0]
+            if folder not in aside:
+                inner = takewhile(lambda up: len(up) > len(top), ancestors(folder))
+                aside[folder] = min(filter(_is_not_for_deploying, inner), default=None)
+            if (outermost := aside[folder]) is None:
+                yield path
+            elif top in self.named_folders:
+                self._passed_over.add(outermost)
+
+    def passed_over(self) -> list[NotChecked]:
+        reason, advice = "of test data or vendored code", "name one to check it"
+        folders = self._passed_over.difference(self.named_folders)
+        return [NotChecked(reason, folder, "folder", advice) for folder in folders]
 
     def is_excluded(self, path: str) -> bool:
         return any(path in globs for globs in self.excluded)
@@ -73,6 +96,12 @@ def requests(paths: Sequence[str], settings: Settings, files: Files) -> list[Req
             by_top[top] = Request(top, settings, files)
         by_top[top].add(path)
     return list(by_top.values())
+
+
+def _is_not_for_deploying(folder: str) -> bool:
+    name = os.path.basename(folder)
+    is_go_vendor = name == "vendor" and os.path.isfile(os.path.join(folder, "modules.txt"))
+    return name in _TEST_DATA or is_go_vendor
 
 
 def _build_files(folder: str, files: Files) -> list[str]:

@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterable
 
-from kpreflight.findings import ERROR, Field, Finding
+from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.source.walk import ancestors
 from kpreflight.units.data import dig
 from kpreflight.units.kustomize.model import Kustomization
+from kpreflight.units.layout import is_kubernetes_group
 from kpreflight.units.stream import Loaded
 from kpreflight.units.workspace import Workspace
 
@@ -22,24 +23,27 @@ class Strays:
         self._workspace = workspace
         self._by_folder = {each.folder: each for each in kustomizations}
 
+    def shares_a_folder(self, result: Loaded) -> bool:
+        return os.path.dirname(result.stream.path) in self._by_folder
+
+    def _owner(self, result: Loaded) -> Kustomization | None:
+        above = ancestors(os.path.dirname(result.stream.path))
+        return next((self._by_folder[up] for up in above if up in self._by_folder), None)
+
     def is_patch(self, result: Loaded) -> bool:
-        path = result.stream.path
-        folder = os.path.dirname(path)
-        owner = next(
-            (self._by_folder[up] for up in ancestors(folder) if up in self._by_folder), None
-        )
+        path, owner = result.stream.path, self._owner(result)
         if owner is None or not result.resources:
             return False
-        is_named_so = re.search(r"(?i)(?<!dis)patch", path[len(owner.folder) :])
-        if is_named_so or b"$patch" in (self._workspace.read(path) or b""):
+        is_fragment = any(_is_fragment(resource.data) for resource in result.resources)
+        if is_fragment or b"$patch" in (self._workspace.read(path) or b""):
             return True
-        if any(map(_is_fragment, (resource.data for resource in result.resources))):
-            return True
-        if owner.folder != folder:
-            return _lacks_fields(result) and self._repeats_an_object(result, owner)
-        # Part of a custom object shows no gaps without its schema; only its name betrays it.
-        is_custom = all("." in resource.group for resource in result.resources)
-        return _lacks_fields(result) or (is_custom and self._repeats_an_object(result, owner))
+        # Part of a custom object shows no gaps without its schema; only a name betrays it.
+        is_custom = not any(is_kubernetes_group(each.group) for each in result.resources)
+        lacks_fields = any(map(_is_about_absence, result.outcomes))
+        if re.search(r"(?i)(?<!dis)patch", path[len(owner.folder) :]):
+            return is_custom or lacks_fields or self._repeats_an_object(result, owner)
+        is_suspect = lacks_fields or (is_custom and self.shares_a_folder(result))
+        return is_suspect and self._repeats_an_object(result, owner)
 
     def _repeats_an_object(self, result: Loaded, owner: Kustomization) -> bool:
         """By the text, since parsing all of a build again would cost more than checking it."""
@@ -61,12 +65,20 @@ def _is_fragment(data: object) -> bool:
     return any(dig(data, *path) and not dig(data, *path, "containers") for path in _POD_SPECS)
 
 
-def _lacks_fields(result: Loaded) -> bool:
-    """Whether an error is about something absent."""
-    errors = (f.where for f in result.outcomes if isinstance(f, Finding) and f.severity == ERROR)
-    return any(
-        isinstance(w, Field)
-        and dig(w.resource.data, *w.path) is None
-        and w.path not in w.resource.unknown
-        for w in errors
+def excuse_absent_fields(result: Loaded) -> None:
+    """A kustomization that listed the file might fill them in, or it may be a patch after all."""
+    kept = [outcome for outcome in result.outcomes if not _is_about_absence(outcome)]
+    if len(kept) < len(result.outcomes):
+        reason = "that no kustomization lists, for absent fields"
+        result.outcomes[:] = [*kept, NotChecked(reason, result.stream.path, "file")]
+
+
+def _is_about_absence(outcome: Outcome) -> bool:
+    if not (isinstance(outcome, Finding) and outcome.severity == ERROR):
+        return False
+    where = outcome.where
+    return (
+        isinstance(where, Field)
+        and dig(where.resource.data, *where.path) is None
+        and where.path not in where.resource.unknown
     )

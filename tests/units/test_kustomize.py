@@ -289,3 +289,58 @@ def test_a_kustomization_that_is_a_template_is_listed_and_not_blamed(project):
     project.write({"kustomization.yaml": "resources:\n{% for each in files %}\n- {{ each }}\n"})
     assert project.places() == []
     assert "a tool fills in" in unchecked(project)
+
+
+MOVING = "image/moving-tag"
+REPLACEMENT = """\
+- source: {kind: %s, name: settings, fieldPath: data.tag}
+  targets:
+    - select: {kind: Deployment}
+      fieldPaths: ["spec.template.spec.containers.[name=web].image"]
+      options: {delimiter: ":", index: 1}
+"""
+
+
+@pytest.mark.parametrize("replacements", ["\n" + REPLACEMENT % "ConfigMap", " [{path: r.yaml}]"])
+def test_a_replaced_value_is_shown_at_its_source(project, replacements):
+    generator = "configMapGenerator: [{name: settings, literals: [tag=1.0.0]}]\n"
+    merged = "configMapGenerator: [{name: settings, behavior: merge, envs: [a.env]}]\n"
+    project.write(
+        {
+            **BASE,
+            "base/kustomization.yaml": "resources: [web.yaml]\n" + generator,
+            "prod/kustomization.yaml": f"resources: [../base]\n{merged}replacements:{replacements}",
+            "prod/r.yaml": REPLACEMENT % "ConfigMap",
+            "prod/a.env": "size=1\ntag=latest\n",
+        }
+    )
+    assert project.places() == [(MOVING, "prod/a.env", 2)]
+    assert project.places("base/web.yaml") == project.places()
+
+
+def test_a_value_from_a_secret_is_shown_at_the_replacement(project):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: settings}\nstringData: {tag: latest}\n"
+    replacement = (REPLACEMENT % "Secret").replace("data.tag", "stringData.tag")
+    settings = "resources: [web.yaml, secret.yaml]\nreplacements:\n" + replacement
+    project.write({**BASE, "base/secret.yaml": secret, "base/kustomization.yaml": settings})
+    assert project.places() == [(MOVING, "base/kustomization.yaml", 3)]
+
+
+def test_a_variables_value_is_shown_at_its_source(project):
+    settings = """
+        resources: [web.yaml, settings.yaml]
+        configurations: [fields.yaml]
+        vars:
+          - name: IMAGE
+            objref: {apiVersion: v1, kind: ConfigMap, name: settings}
+            fieldref: {fieldpath: data.image}
+    """
+    project.write(
+        {
+            "kustomization.yaml": settings,
+            "fields.yaml": "varReference: [{path: spec/template/spec/containers/image}]\n",
+            "settings.yaml": config_map("settings", image="example.com/web:latest"),
+            "web.yaml": workload("image: $(IMAGE)\n"),
+        }
+    )
+    assert project.places() == [(MOVING, "settings.yaml", 4)]

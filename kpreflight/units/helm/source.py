@@ -88,6 +88,9 @@ class HelmSource(Source):
         output = job.render()
         if output.error is not None and output.is_verdict and release.is_guessed:
             job, output = next(self._with_samples(program, chart), (job, output))
+        if release.is_guessed and (better := _suited(job, output.text)) != job.release:
+            job = Job(workspace, program, chart, better)
+            output = job.render()
         return self._concluded(job, output)
 
     @property
@@ -137,6 +140,23 @@ class HelmSource(Source):
         else:
             notes += [*explain(job, self._entry, output.error), unbuilt(self.root)]
         return Rendered(outcomes=notes, missing_charts=names)
+
+
+def _suited(job: Job, output: str) -> Release:
+    """Our guesses at a name and a namespace must cause no fault of their own."""
+    is_too_long = re.search(r"""\n  name: ["']?release-name[\w.-]{52}""", output)
+    namespace = _own_namespace(job.chart, output)
+    return job.release._replace(name="r" if is_too_long else "", namespace=namespace)
+
+
+def _own_namespace(chart: Chart, output: str) -> str:
+    """Where the values put some of the objects. Users must install the others there too."""
+    spaces = set(re.findall(r"""\n  namespace: ["']?(?!kube-)([\w-]+)""", output))
+    if len(spaces) != 2 or "default" not in spaces:
+        return ""
+    (other,) = spaces - {"default"}
+    setting = rf"""(?im)^[ \w]*namespace: ["']?{other}\b""".encode()
+    return other if re.search(setting, chart.files.get("values.yaml", b"")) else ""
 
 
 def _is_enabled(dependency: Any, values: dict[str, Any]) -> bool:

@@ -70,7 +70,7 @@ def patch_layers(staged: Staged, origin: Origin, built: Any, texts: Texts) -> It
     source = staged.source
     for path, item in source.items("patchesstrategicmerge", "patches", "patchesjson6902"):
         target = mapping_at(item, "target")
-        if target and not _selects(target, origin, built):
+        if target and not selects(target, origin, built):
             continue
         file = staged.members.get(path) or staged.members.get((*path, "path"))
         inline = path if isinstance(item, str) else (*path, "patch")
@@ -97,7 +97,7 @@ def _is_for(patch: Any, origin: Origin) -> bool:
     return is_same_kind and dig(patch, "metadata", "name") in origin.names
 
 
-def _selects(target: dict[str, Any], origin: Origin, built: Any) -> bool:
+def selects(target: dict[str, Any], origin: Origin, built: Any) -> bool:
     group, _, version = text_at(built, "apiVersion").rpartition("/")
     spaces = [text_at(each, "metadata", "namespace") for each in (built, origin.value)]
     spaces += [text_at(each.source.data, "namespace") for each in origin.chain]

@@ -20,6 +20,7 @@ PLUGINS = ("generators", "transformers", "validators")
 GENERATORS = {"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
 _FILE_LISTS = ("crds", "configurations", "patchesstrategicmerge", "patches")  # The last, of old.
 _PATH_LISTS = ("patches", "patchesjson6902", "replacements")
+_OWN_OBJECTS = ("apiVersion", "kind", "resources", "images", "namespace")
 _REMOTE = r"(?i)(git::)?((https?|ssh|file)://|[a-z][\w.-]*@|github\.com[/:])"
 
 
@@ -67,6 +68,12 @@ class Kustomization:
         copy = Kustomization(self.workspace, self.file, dict(self.data), self.home)
         copy.added = dict(self.added)
         return copy
+
+    def without_patches(self) -> Kustomization:
+        """Of a component, the objects that it brings along."""
+        own = self.copy()
+        own.data = {key: self.data[key] for key in _OWN_OBJECTS if key in self.data}
+        return own
 
     def set(self, field: str, value: Any, entry: Entry) -> None:
         self.data[field] = value

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
-from kpreflight.source.texts import Texts
+from kpreflight.source.texts import Excerpt, Texts
 from kpreflight.units.data import dig, list_at, mapping_at, text_at
 from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
 from kpreflight.units.kustomize.staging import Staged
@@ -90,6 +90,27 @@ class Origins:
             if dig(item, "behavior") != "merge":
                 value = {"kind": kind, "metadata": mapping_at(item)}
                 yield Origin((staged, *outer), value, None, None, path)
+
+
+def generated_at(origin: Origin, path: FieldPath, texts: Texts) -> Excerpt:
+    """The item or the line that gave a generated object a key, or else its generator."""
+    kind = text_at(origin.value, "kind")
+    for staged in reversed(origin.chain) if path[:1] == ("data",) and len(path) == 2 else ():
+        source = staged.source
+        for at, generator in source.items(*(f for f, k in GENERATORS.items() if k == kind)):
+            if dig(generator, "name") not in origin.names:
+                continue
+            for field in ("literals", "files"):
+                for index, item in enumerate(list_at(generator, field)):
+                    if text_at(item).partition("=")[0].rpartition("/")[2] == path[1]:
+                        return source.entry(*at, field, index).excerpt(texts)
+            # The lines of a Secret's file must stay out of reports.
+            for index, _ in enumerate(list_at(generator, "envs") if kind != "Secret" else ()):
+                file = staged.members.get((*at, "envs", index))
+                pattern = rf"(?m)^{re.escape(str(path[1]))}=(.*)"
+                if isinstance(file, str) and (line := re.search(pattern, texts[file].content)):
+                    return Excerpt(file, *line.span(1))
+    return origin.chain[0].source.entry(*origin.path, "name").excerpt(texts)
 
 
 def _with_components(staged: Staged) -> Iterator[Staged]:

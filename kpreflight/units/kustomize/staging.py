@@ -29,6 +29,7 @@ from kpreflight.units.kustomize.model import (
     plugin_files,
 )
 from kpreflight.units.layout import is_within, joined
+from kpreflight.units.made_later import is_made_later
 from kpreflight.units.remotes import UnavailableError
 from kpreflight.units.sources import build_failure, syntax_faults
 from kpreflight.units.stream import Stream
@@ -129,6 +130,10 @@ class Staged:
             self._leave_out(link.path, NotChecked("not checked out", path, "submodule"))
         elif is_folder:
             self._fail(link, "has no kustomization file" if link.may_be_folder else "is a folder")
+        elif is_made_later(self._workspace, path):
+            self._leave_out(
+                link.path, NotChecked("that is made before a build", path, "missing file")
+            )
         elif "${" in link.target or "{{" in link.target:
             self._leave_out(link.path, NotChecked("named by a variable", link.target, "file"))
         else:

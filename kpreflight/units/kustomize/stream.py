@@ -27,7 +27,7 @@ class KustomizeStream(RenderedStream):
     def _tracer(self) -> Tracer:
         from kpreflight.units.kustomize.tracing import Tracer
 
-        return Tracer(self._staged)
+        return Tracer(self._staged, self.output)
 
     def trace(self, texts: Texts, document: Document, path: FieldPath, on_key: bool) -> Located:
         return self._tracer.locate(texts, document, path, on_key)

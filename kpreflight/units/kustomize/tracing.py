@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
-from kpreflight.source.texts import Excerpt, Texts
+from kpreflight.source.texts import Excerpt, Text, Texts
 from kpreflight.units.data import dig, mapping_at, text_at
 from kpreflight.units.entry import Entry
-from kpreflight.units.kustomize.layers import Layer, follow, patch_layers
-from kpreflight.units.kustomize.origins import Origin, Origins
+from kpreflight.units.kustomize.copies import Copy, fields_at, replacement_of, variable_named
+from kpreflight.units.kustomize.layers import Layer, follow, patch_layers, selects
+from kpreflight.units.kustomize.origins import Origin, Origins, generated_at
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.kustomize.unused_images import image_name
 from kpreflight.units.rendered import RenderedStream
@@ -39,13 +40,43 @@ class History(NamedTuple):
 
 
 class Tracer:
-    def __init__(self, root: Staged) -> None:
-        self._root = root
+    def __init__(self, root: Staged, output: Text) -> None:
+        self._root, self._output = root, output
         self._workspace = root.source.workspace
         self._origins = Origins(root, self._workspace.texts)
         self._histories: dict[Document, History | None] = {}
 
     def locate(self, texts: Texts, document: Document, path: FieldPath, on_key: bool) -> Located:
+        """A value that was copied from another object is edited there."""
+        located = self._locate(texts, document, path, on_key)
+        history = self._history(document)
+        if on_key or history is None or not (copy := self._copy(history, document.read(), path)):
+            return located
+        entry = self._local(history.origin, texts, copy.entry.excerpt(texts, on_key=True))
+        related = ((located.excerpt, "overridden here"),)
+        if source := next(self._sources(copy, dig(document.read(), *path)), None):
+            original = self._locate(texts, *source, False).excerpt
+            return Located(original, ((entry, "copied by this"), *related))
+        return Located(entry, related)
+
+    def _copy(self, history: History, built: Any, path: FieldPath) -> Copy | None:
+        claim, value = _best(_claims(history, built, path), built, path), dig(built, *path)
+        written = claim.value if claim else None
+        if written == value or isinstance(value, dict | list):
+            return None
+        return variable_named(self._root, written) or replacement_of(history.origin, built, path)
+
+    def _sources(self, copy: Copy, value: Any) -> Iterator[tuple[Document, FieldPath]]:
+        """A Secret is no place to point at, since its values must stay out of reports."""
+        kind = text_at(copy.source, "kind")
+        for document in self._output.documents if kind not in ("", "Secret") else ():
+            history = self._history(document) if f"kind: {kind}\n" in document.text else None
+            if history and selects(copy.source, history.origin, built := document.read()):
+                for path in fields_at(built, copy.field):
+                    if str(dig(built, *path)) in str(value):
+                        yield document, path
+
+    def _locate(self, texts: Texts, document: Document, path: FieldPath, on_key: bool) -> Located:
         history = self._history(document)
         if history is None:
             return Located(self._root.source.entry().excerpt(texts))
@@ -62,7 +93,7 @@ class Tracer:
                 self._local(origin, texts, setting.excerpt(texts)), (first,) if first else ()
             )
         if claim is None or (history.base is None and claim.depth < len(path)):
-            return Located(self._local(origin, texts, _generated(origin, path).excerpt(texts)))
+            return Located(self._local(origin, texts, generated_at(origin, path, texts)))
         located = self._claimed(texts, origin, claim, on_key)
         is_collection = isinstance(dig(built, *path), dict | list) and len(path) > 2
         others = [c for c in claims if c is not claim and c.depth == len(path) and is_collection]
@@ -195,13 +226,3 @@ def _settings(data: Any, origin: Origin, path: FieldPath, value: Any) -> Iterato
         yield from (("labels", index, "pairs", key) for index in pairs)
     elif parent == "annotations" and key in mapping_at(data, "commonAnnotations"):
         yield "commonAnnotations", key
-
-
-def _generated(origin: Origin, path: FieldPath) -> Entry:
-    source = origin.chain[0].source
-    if path[:1] == ("data",) and len(path) == 2:
-        for field in ("literals", "files"):
-            for index, item in enumerate(dig(source.data, *origin.path, field) or ()):
-                if text_at(item).partition("=")[0].rpartition("/")[2] == path[1]:
-                    return source.entry(*origin.path, field, index)
-    return source.entry(*origin.path, "name")

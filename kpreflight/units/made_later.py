@@ -1,0 +1,31 @@
+"""Tells a file that is absent on purpose from one that is lost."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import takewhile
+
+from kpreflight.source.walk import ancestors
+from kpreflight.units.deployers.folders import listing
+from kpreflight.units.layout import is_within
+from kpreflight.units.workspace import Workspace
+
+_SAMPLE = r"[._-](example|sample|template|tmpl|tpl|dist|in|j2)\b"
+_SCRIPT = r"[^.]*|.*\.(sh|bash|mk)"
+
+
+def is_made_later(workspace: Workspace, path: str) -> bool:
+    """Whether a sample of it lies beside it, or a script at or above its folder writes it."""
+    folder, name = os.path.split(path)
+    siblings = (os.path.basename(each) for each, _ in listing(workspace, folder))
+    if any(re.sub(_SAMPLE, "", each) == name != each for each in siblings):
+        return True
+    writing = rf"""(?m)(>|\btee |\s-o |--output[= ])\s*(\S*/)?["']?{re.escape(name)}(["'\s]|$)"""
+    above = takewhile(lambda up: is_within(up, workspace.top), ancestors(folder))
+    return any(
+        name in (text := workspace.text(each)) and re.search(writing, text)
+        for up in above
+        for each, is_folder in listing(workspace, up)
+        if not is_folder and re.fullmatch(_SCRIPT, os.path.basename(each))
+    )

@@ -1,0 +1,136 @@
+"""What in a repository is not meant for a cluster as it stands, and what is after all."""
+
+import pytest
+
+from support.project import workload
+from support.trees import (
+    FAULTY,
+    PATCH,
+    SOUND,
+    TOO_MUCH,
+    application,
+    chart,
+    commit,
+    config_map,
+    line_of,
+    manifest,
+    objects,
+    unchecked,
+)
+
+BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
+FAILED = "input/build-failed"
+
+
+def rules(project, *arguments):
+    return [rule for rule, _, _ in project.places(*arguments)]
+
+
+@pytest.mark.parametrize("others", [{}, BASE])
+@pytest.mark.parametrize("folder", ["pkg/testdata", "vendor"])
+def test_test_data_and_vendored_code_are_listed_unless_named(project, folder, others):
+    project.write({f"{folder}/deep/web.yaml": FAULTY, "vendor/modules.txt": "", **others})
+    assert rules(project) == []
+    assert f'"{folder}"' in unchecked(project)
+    for named in (folder, f"{folder}/deep", f"{folder}/deep/web.yaml"):
+        assert rules(project, named) == [TOO_MUCH]
+
+
+def test_vendored_manifests_are_checked(project):
+    assert rules(project.write({"vendor/web.yaml": FAULTY})) == [TOO_MUCH]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "apiVersion: change-log/v2\nkind: feature\narea: networking\n",
+        "apiVersion: runtime.sigs.k8s.io/v1alpha1\nkind: Manager\nhealth: {port: 1}\n",
+        "apiVersion: example.com/v1\nkind: ToolConfig\n",
+        manifest("tanka.dev/v1alpha1", "Environment", "environments/a", spec={}),
+    ],
+)
+def test_a_tools_settings_are_no_objects(project, text):
+    project.write({"a.yaml": text})
+    assert objects() == []
+
+
+def test_an_object_with_nothing_but_its_kind_is_refused(project):
+    project.write({"a.yaml": "apiVersion: example.com/v1\nkind: Widget\n"})
+    assert rules(project) == ["api/required"]
+
+
+@pytest.mark.parametrize("value", ["{{ size }}", "{PREFIX}.16", "@SIZE@", "%SIZE%", "%d"])
+def test_a_pipelines_template_is_listed_and_no_fault(project, value):
+    project.write({"a.yaml": config_map("a").replace("data: {}", f"data:\n  size: {value}")})
+    assert rules(project) == []
+    assert "template syntax" in unchecked(project)
+
+
+def test_a_variable_nearby_does_not_excuse_broken_yaml(project):
+    project.write({"a.yaml": workload("args: [a]]\ncommand: ['${SHELL}']\n")})
+    assert rules(project) == ["yaml/syntax"]
+
+
+def test_a_template_that_a_deployer_applies_is_a_fault(project):
+    template = workload("image: {{ image }}\n")
+    project.write({"app.yaml": application("shop", "shop"), "shop/web.yaml": template})
+    line = line_of(project, "shop/web.yaml", "{{")
+    assert project.places() == [(FAILED, "shop/web.yaml", line)]
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"render.sh": 'helm template . > "$DIR/base/all.yaml"\n'}, []),
+        ({"base/all.example.yaml": ""}, []),
+        ({"render.sh": "cat base/all.yaml > small.yaml\n"}, [FAILED]),
+    ],
+)
+def test_a_file_that_is_made_before_the_build_may_be_absent(project, others, expected):
+    project.write({**BASE, "base/kustomization.yaml": "resources: [web.yaml, all.yaml]", **others})
+    assert rules(project) == expected
+    assert expected or "all.yaml" in unchecked(project)
+
+
+def test_an_unlisted_object_is_judged_whatever_it_is_called_or_lacks(project):
+    lacking = FAULTY.replace("web\nspec", "b\nspec").replace("image:", "workingDir:")
+    whole = FAULTY.replace("web\nspec", "a\nspec")
+    project.write({**BASE, "base/patch-job.yaml": whole, "base/spare.yaml": lacking})
+    assert rules(project) == [TOO_MUCH, TOO_MUCH]
+    assert "absent fields" in unchecked(project)
+
+
+def test_the_objects_of_an_unused_component_are_judged_and_its_patches_listed(project):
+    settings = "kind: Component\nresources: [web.yaml]\npatches: [{path: p.yaml}]\n"
+    patch = PATCH.replace("web\nspec", "absent\nspec")
+    project.write({"c/kustomization.yaml": settings, "c/web.yaml": FAULTY, "c/p.yaml": patch})
+    assert rules(project) == [TOO_MUCH]
+    assert "1 component" in unchecked(project)
+
+
+@pytest.mark.parametrize("named", ["shop", "shop/a.yaml"])
+def test_a_folder_has_the_order_of_its_deployer_elsewhere(project, named):
+    early = SOUND.replace("web\nspec", "web\n  namespace: shop\nspec")
+    late = manifest("v1", "Namespace", "shop")
+    commit(project.write({"shop/a.yaml": early, "shop/z.yaml": late}).root)
+    assert rules(project, named) == ["order/namespace-later"]
+    project.write({"apps/shop.yaml": application("shop", "shop")})
+    assert rules(project, named) == []
+
+
+def test_a_chart_is_released_where_its_values_put_its_other_objects(project):
+    account = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: web\n"
+    pod = workload("serviceAccountName: web\ncontainers: [{name: a, image: a.io/a:1.0.0}]\n")
+    pod = pod.replace("web\nspec", "web\n  namespace: {{ .Release.Namespace }}\nspec")
+    template = f"{account}  namespace: {{{{ .Values.homeNamespace }}}}\n---\n{pod}"
+    project.write(chart("c", template, "homeNamespace: mesh\n"))
+    assert rules(project) == []
+    assert {each.namespace for each in objects()} == {"mesh"}
+
+
+@pytest.mark.parametrize(("length", "expected"), [(55, []), (63, ["api/invalid-name"])])
+def test_our_release_name_makes_no_name_too_long(project, length, expected):
+    name = "{{ .Release.Name }}-" + "a" * length
+    service = f"apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\n"
+    project.write(chart("c", service + "spec: {ports: [{port: 80}]}\n"))
+    assert rules(project) == expected
