@@ -195,6 +195,11 @@ def test_transition_rules_run_only_with_an_optional_old_self(check):
         "self.split('').all(a, self.split('').all(b, self.split('').all(c, true)))",
         "self" + ".replace('', self)" * 5 + " == ''",
         "[self]" + ".map(a, a + a)" * 25 + ".exists(a, a.matches('b'))",
+        "sets.contains(lists.range(900000), lists.range(900000))",
+        "lists.range(9000).all(i, lists.range(900000).size() > i)",
+        "self.split('').all(a, sets.equivalent(self.split(''), self.split('')))",
+        "self.split('').all(a, !self.matches('[ab]*a[ab]{900}c'))",
+        "self.replace('a', self).findAll('a.*b|a').size() > 0",
         "self.nothing()",
         r"duration('1\u00b5s') > duration('0s')",
     ],
@@ -206,6 +211,21 @@ def test_a_rule_that_cannot_be_evaluated_neither_passes_nor_fails(project, rule)
     options = ("w.json", "--schema-location", "crds")
     assert project.findings(*options) == []
     assert gaps(project, *options) == ["1 object with a CEL rule that could not be evaluated"]
+
+
+def test_a_cheap_rule_runs_on_much_data(check):
+    items = {"type": "array", "maxItems": 90, "items": struct(id=WHOLE, text=TEXT)}
+    unique = ruled(items, "self.all(a, self.exists_one(b, a.id == b.id))")
+    twice = widget([{"id": n % 89, "text": str(n) * 2000} for n in range(90)])
+    assert check({"crd.json": unique, "w.json": twice}) == [("schema/cel", "spec")]
+
+
+def test_defaults_that_multiply_end_the_check(project):
+    schema = {"type": "object"}
+    for _ in range(9):
+        schema = struct(a={"type": "array", "default": [{}] * 10, "items": schema})
+    project.write({"crd.json": json.dumps(crd(schema)), "w.json": json.dumps(widget({}))})
+    assert gaps(project) == ["1 object whose schema is invalid"]
 
 
 def test_patterns_match_in_linear_time(check):

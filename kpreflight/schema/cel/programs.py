@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 import re
 from functools import lru_cache
 from typing import Any
@@ -11,7 +10,7 @@ from cel_expr_python import cel  # type: ignore[import-untyped]
 
 from kpreflight.schema.cel.checker import Checker, Scope
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError, parse
-from kpreflight.schema.cel.growth import may_grow, stays_small
+from kpreflight.schema.cel.growth import is_affordable, may_be_costly
 from kpreflight.schema.cel.syntax import tree_of
 
 # Errors that the server's CEL raises as well, in our words: cel-cpp's may quote the data.
@@ -44,16 +43,13 @@ class Program:
         except (CompileError, UnsupportedError):
             return
         self._reads_dyn = checked.reads_dyn
-        self._may_grow = may_grow(text)
+        self._may_be_costly = may_be_costly(text)
 
     def evaluate(self, data: dict[str, Any]) -> Any:
         """Raises `EvaluationError` or `UnsupportedError`."""
         if self._expression is None:
             raise UnsupportedError
-        # A size that is rounded up lets most calls share one answer.
-        if self._may_grow and not stays_small(
-            self.text, 2 ** len(marshal.dumps(data)).bit_length()
-        ):
+        if self._may_be_costly and not is_affordable(self.text, data):
             raise UnsupportedError
         try:
             result = self._expression.eval(data=data)

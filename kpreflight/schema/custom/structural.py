@@ -9,7 +9,7 @@ from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom import explain
 from kpreflight.schema.custom.constraints import constraints_of
-from kpreflight.schema.custom.spec import IDENTITY, LIST_KEYS, LIST_TYPE, Spec
+from kpreflight.schema.custom.spec import IDENTITY, LIST_KEYS, LIST_TYPE, InvalidSchemaError, Spec
 from kpreflight.source.paths import FieldPath
 
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
@@ -23,6 +23,7 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int-or-string": (int, str),
 }
 _INT64 = range(-(2**63), 2**63)
+_MOST_COLLECTIONS = 200_000  # Defaults within defaults can multiply without end.
 # Under `additionalProperties: true` the server keeps scalars, and no field of a mapping.
 _FIELDLESS = Spec({"x-kubernetes-preserve-unknown-fields": True, "nullable": True})
 _FIELDLESS.keeps_unknown = False
@@ -39,6 +40,7 @@ class Walk:
         """`top` describes the value at the start of the paths."""
         self.resource, self.top, self.minor = resource, top, minor
         self._fills_defaults = fills_defaults
+        self._collections = 0
         self.findings: list[Finding] = []
         self.sites: list[Site] = []
         self.meant: set[FieldPath] = set()  # Fields that are there under a wrong name.
@@ -52,10 +54,11 @@ class Walk:
         if not fits and not self._is_excused(spec, value):
             self.findings.append(explain.mistyped(Node(value, path, resource), spec.type))
             return value
-        if kind is dict:
-            value = self.mapping(spec, value, path)
-        elif kind is list:
-            value = self._list(spec, value, path)
+        if kind is dict or kind is list:
+            self._collections += 1
+            if self._collections > _MOST_COLLECTIONS:
+                raise InvalidSchemaError
+            value = (self.mapping if kind is dict else self._list)(spec, value, path)
         self.constrain(spec, value, path)
         return value
 
