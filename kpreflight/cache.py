@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -18,6 +19,8 @@ _UNUSED_SECONDS = 14 * 24 * 3600
 def cache_folder(*parts: str) -> str:
     if home := os.environ.get("XDG_CACHE_HOME"):
         return os.path.join(home, "kpreflight", *parts)
+    if sys.platform == "linux":  # The import below would slow a one-file run noticeably.
+        return os.path.join(os.path.expanduser("~/.cache"), "kpreflight", *parts)
     from platformdirs import user_cache_dir
 
     return os.path.join(user_cache_dir("kpreflight"), *parts)

@@ -8,8 +8,8 @@ from support.project import workload
 PROGRAM = """
 import sys, kpreflight
 kpreflight.check(".")
-packs = tuple(f"kpreflight.rules.{name}." for name in ("rollout", "olm", "hardening"))
-print(*(name for name in sys.modules if name.startswith(packs)))
+families = tuple(f"kpreflight.rules.{name}." for name in ("rollout", "olm", "hardening"))
+print(*(name for name in sys.modules if name.startswith(families)))
 """
 
 
@@ -20,7 +20,7 @@ def loaded():
     return {name.split(".")[2] for name in run.stdout.split()}
 
 
-def test_a_pack_loads_only_for_its_kinds(project):
+def test_a_family_loads_only_for_its_kinds(project):
     project.write({"web.yaml": workload("args: []")})
     assert loaded() == set()
     project.write({"rollout.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, spec: {}}"})

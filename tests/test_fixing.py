@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from kpreflight.config.load import load_settings
 from kpreflight.engine.fix_edits import replaced
-from kpreflight.engine.fixing import fix, save
+from kpreflight.engine.fixing import fix, save_change
 from kpreflight.errors import UsageError
 from kpreflight.source.documents import Document, read_all
 from kpreflight.source.edits import CannotEditError, Editor
@@ -107,7 +107,7 @@ def test_saving_keeps_encoding_and_permissions(project, mark, encoding):
     text = workload("args: [é, 1]").replace("\n", "\r\n")
     path = project.write({"a.yaml": mark + text.encode(encoding)}).root / "a.yaml"
     path.chmod(0o640)
-    save(str(path), fix(["."], load_settings(), Files(), False).changes[str(path)])
+    save_change(str(path), fix(["."], load_settings(), Files(), False).changes[str(path)])
     assert path.read_bytes() == mark + text.replace(" 1]", ' "1"]').encode(encoding)
     assert path.stat().st_mode & 0o777 == 0o640
 
@@ -116,5 +116,5 @@ def test_bytes_that_cannot_be_written_back_are_not_lost(project):
     saved = workload("args: [1]  # é").encode("latin-1")
     path = project.write({"a.yaml": saved}).root / "a.yaml"
     with pytest.raises(UsageError, match="not valid utf-8"):
-        save(str(path), fix(["."], load_settings(), Files(), False).changes[str(path)])
+        save_change(str(path), fix(["."], load_settings(), Files(), False).changes[str(path)])
     assert path.read_bytes() == saved

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 
-from kpreflight.engine.fixing import fix, save
+from kpreflight.engine.fixing import fix, save_change
 from kpreflight.engine.results import Report
 from kpreflight.engine.run import run
 from kpreflight.errors import UsageError
@@ -23,7 +23,7 @@ def apply_fixes(paths: list[str], settings: Settings, files: Files, unsafe: bool
     report, changes, count = fix(paths, settings, files, unsafe)
     for path, change in changes.items():
         if path != STDIN:
-            save(path, change)
+            save_change(path, change)
     if STDIN in paths:
         _write_exactly(changes[STDIN].after if STDIN in changes else files.read(STDIN))
     if count:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
+from kpreflight.cli.options import read_standard_input
 from kpreflight.errors import UsageError
 from kpreflight.report import explanation
 from kpreflight.report.terminal import wants_colour
@@ -33,6 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _read(path: str) -> str:
     try:
-        return decode(sys.stdin.buffer.read() if path == "-" else read_bytes(path))
+        return read_standard_input() if path == "-" else decode(read_bytes(path))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None

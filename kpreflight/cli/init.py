@@ -9,9 +9,10 @@ from kpreflight.config.load import CONFIG_NAME, find_config, load_settings
 from kpreflight.engine.concluding import conclude
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.run import analyse
+from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.report.starter import next_steps, starting_config
-from kpreflight.source.files import Files, display_path, write_atomically
+from kpreflight.source.files import Files, display_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,6 @@ def run(arguments: argparse.Namespace) -> int:
     settings = load_settings(kubernetes_version=arguments.kubernetes_version)
     analysis = analyse(["."], Loader(settings, Files()))
     report = conclude(analysis)
-    write_atomically(CONFIG_NAME, starting_config(analysis, report).encode())
+    save(CONFIG_NAME, starting_config(analysis, report).encode())
     print(f"Wrote {CONFIG_NAME}. {next_steps(report)}")
     return 0

@@ -11,10 +11,11 @@ from kpreflight.cli.options import add_input_arguments, inputs_from, settings_fr
 from kpreflight.engine.image_facts import lock_path
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.run import survey
+from kpreflight.engine.saving import save
 from kpreflight.images.facts import ImageFacts
 from kpreflight.images.inventory import Inventory
 from kpreflight.images.lock import Lock, lock_text
-from kpreflight.source.files import display_path, write_atomically
+from kpreflight.source.files import display_path
 from kpreflight.wording import counted, listed
 
 Images = Mapping[str, ImageFacts]
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         unused = sorted(old.keys() - answers.keys()) if is_whole and not unread else []
         changes += [f"removed  {image}" for image in unused]
         kept = {image: facts for image, facts in (old | fresh).items() if image not in unused}
-        write_atomically(path, lock_text(kept).encode())
+        save(path, lock_text(kept).encode())
         verdict = f"holds {counted(len(kept), 'image')}"
     print(*changes, *missing, f"{display_path(path)} {verdict}", sep="\n")
 

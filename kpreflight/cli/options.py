@@ -6,8 +6,9 @@ import argparse
 import sys
 
 from kpreflight.config.load import folder_for, load_settings
+from kpreflight.errors import UsageError
 from kpreflight.settings import Settings
-from kpreflight.source.files import STDIN, Files, decode
+from kpreflight.source.files import MAX_FILE_BYTES, STDIN, TOO_LARGE, Files, decode
 
 # An argument whose `dest` is one of these becomes a setting, unless it is None.
 _SETTINGS = ("config", "isolated", "kubernetes_version", *Settings._fields)
@@ -58,4 +59,11 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
 
 def inputs_from(arguments: argparse.Namespace) -> tuple[list[str], Files]:
     paths = [STDIN if path == "-" else path for path in arguments.paths] or ["."]
-    return paths, Files({STDIN: decode(sys.stdin.buffer.read())} if STDIN in paths else None)
+    return paths, Files({STDIN: read_standard_input()} if STDIN in paths else None)
+
+
+def read_standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"standard input is {TOO_LARGE}")
+    return decode(data)

@@ -12,9 +12,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Entry
+from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.findings import Field
-from kpreflight.source.files import decode, display_path, read_bytes, write_atomically
+from kpreflight.source.files import decode, display_path, read_bytes
 from kpreflight.source.paths import spell
 
 VERSION = 1
@@ -70,10 +71,7 @@ def write_baseline(path: str, entries: Counter[Entry]) -> None:
     rows = (json.dumps({**entry._asdict(), "count": entries[entry]}) for entry in sorted(entries))
     body = ",".join(f"\n    {row}" for row in rows)
     text = f'{{\n  "version": {VERSION},\n  "findings": [{body}\n  ]\n}}\n'
-    try:
-        write_atomically(path, text.encode())
-    except OSError as error:
-        raise UsageError(f"cannot write {display_path(path)}: {error.strerror}") from None
+    save(path, text.encode())
 
 
 def apply_baseline(

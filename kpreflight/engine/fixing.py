@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import codecs
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from kpreflight.engine.fix_edits import replaced
 from kpreflight.engine.results import Diagnostic, Report, TextEdit
 from kpreflight.engine.run import run
+from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.settings import Settings
 from kpreflight.source.edits import Replacement
-from kpreflight.source.files import Files, decode, display_path, read_bytes, write_atomically
+from kpreflight.source.files import Files, decode, display_path, read_bytes
 
 _MOST_ROUNDS = 10
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_LE: "utf-16-le", codecs.BOM_BE: "utf-16-be"}
@@ -28,6 +29,21 @@ class Fixed(NamedTuple):
     report: Report  # What is left.
     changes: dict[str, Change]  # By absolute path. Nothing has been written.
     fixes: int
+
+
+class _ReadOnce(Files):
+    """Edits are offsets into the text that was checked, whatever is written to disk meanwhile."""
+
+    def __init__(self, overlay: Mapping[str, str]) -> None:
+        super().__init__(overlay)
+        self._saved: dict[str, str] = {}
+
+    def read(self, path: str) -> str:
+        if path in self.overlay:
+            return self.overlay[path]
+        if path not in self._saved:
+            self._saved[path] = super().read(path)
+        return self._saved[path]
 
 
 def compatible_edits(findings: Sequence[Diagnostic], unsafe: bool) -> list[tuple[TextEdit, ...]]:
@@ -51,7 +67,7 @@ def fix(
     unsafe: bool,
     check: Callable[[Sequence[str], Settings, Files], Report] = run,
 ) -> Fixed:
-    files = Files(files.overlay)
+    files = _ReadOnce(files.overlay)
     originals: dict[str, str] = {}
     count = 0
     report = check(paths, settings, files)
@@ -72,7 +88,7 @@ def fix(
     return Fixed(report, changes, count)
 
 
-def save(path: str, change: Change) -> None:
+def save_change(path: str, change: Change) -> None:
     """Write a fixed file in the encoding that it had."""
     data = read_bytes(path)
     mark = next((mark for mark in _ENCODINGS if data.startswith(mark)), b"")
@@ -81,4 +97,4 @@ def save(path: str, change: Change) -> None:
         raise UsageError(f"{display_path(path)} changed while it was being fixed; run again")
     if mark + change.before.encode(encoding) != data:
         raise UsageError(f"cannot fix {display_path(path)}: it is not valid {encoding}")
-    write_atomically(path, mark + change.after.encode(encoding))
+    save(path, mark + change.after.encode(encoding))
