@@ -107,6 +107,12 @@ def text_of(job: Job) -> str | Result:
         return _unreadable(f"cannot read the file: {error.strerror}")
     if "\0" in text:
         return _unreadable("the file is binary, or UTF-16 without a byte order mark")
+    if not job.strict and "#@" in text:
+        from kpreflight.engine.templates import is_for_ytt
+        from kpreflight.units.plain import template_note
+
+        if is_for_ytt(text):
+            return Result([], [template_note(job.path)], [])
     return text if job.strict or recognise.may_hold_objects(text) else Result([], [], [])
 
 
