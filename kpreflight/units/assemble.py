@@ -13,7 +13,7 @@ from kpreflight.settings import Settings
 from kpreflight.source.files import Files
 from kpreflight.units.assembly import Assembly
 from kpreflight.units.layout import CHART, DEPLOYERS, KUSTOMIZATIONS
-from kpreflight.units.plain import folder_units, neighbours, plain_streams
+from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
 from kpreflight.units.request import Request, requests
 from kpreflight.units.stream import Load, Loaded
 
@@ -51,6 +51,7 @@ def _assemble(request: Request, load: Load) -> Assembly:
         loaded = load(plain_streams([*request.found, *others], request.settings))
         named = loaded[: len(request.found)]
         if request.top is None or not _needs_the_tree(request, named, loaded):
+            excuse_forms(request, loaded)
             units = folder_units(loaded, request.files)
             for folder in partial.intersection(units):
                 units[folder].complete = False
@@ -80,7 +81,7 @@ def _needs_the_tree(request: Request, loaded: list[Loaded], near: list[Loaded]) 
 
 def _has_deployers_elsewhere(request: Request) -> bool:
     """Argo CD and Flux apply a folder in another order than kubectl does."""
-    if not (request.top and os.path.exists(os.path.join(request.top, ".git"))):
+    if not (request.top and request.is_in_repository):
         return False
     others = (path for path in request.below(request.top) if path not in request.found)
     return any(

@@ -98,6 +98,18 @@ def _path(result: Loaded) -> str:
     return result.stream.path
 
 
+def excuse_forms(request: Request, loaded: list[Loaded]) -> None:
+    """What is named, or lies outside a repository, is taken to be a pipeline's last word."""
+    faulty = [each for each in loaded if each.outcomes]
+    if faulty and request.named_folders and request.is_in_repository:
+        from kpreflight.units.blanks import excuse_blanks
+
+        named = set(request.named_files)
+        for each in faulty:
+            if each.stream.path not in named:
+                excuse_blanks(each)
+
+
 def plain_streams(paths: Iterable[str], settings: Settings) -> list[Stream]:
     variables = substituted(settings)
     return [Stream(path, strict=path == STDIN, variables=path in variables) for path in paths]

@@ -14,7 +14,7 @@ from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.forest import Forest
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_within
-from kpreflight.units.plain import folder_units, neighbours, plain_streams
+from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
 from kpreflight.units.request import Request
 from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
 from kpreflight.units.strays import Strays, excuse_absent_fields
@@ -30,7 +30,7 @@ def assemble_tree(request: Request, top: str, load: Load) -> Assembly:
 class _Tree:
     def __init__(self, request: Request, top: str, load: Load) -> None:
         self._request, self._load = request, load
-        is_repository = os.path.exists(os.path.join(top, ".git"))
+        is_repository = request.is_in_repository
         self._workspace = workspace = Workspace(top, request.settings, request.files, is_repository)
         self._named = frozenset(request.found)
         # A named file has its context even in a folder that Git ignores.
@@ -71,7 +71,7 @@ class _Tree:
         covered = set[str]().union(*(each.source.inputs for each in survey.roots))
         unused = []
         for each in survey.kustomizations:
-            if each.file in covered or forest.deploys(each.file):
+            if each.file in covered or each.makes_a_bundle or forest.deploys(each.file):
                 continue
             if not each.is_component:
                 roots.append(Deployment(KustomizeSource(each, is_partial=True)))
@@ -119,6 +119,7 @@ class _Tree:
             if strays.shares_a_folder(result):
                 excuse_absent_fields(result)
         loaded = [each for each in loaded if each.stream.path not in patches]
+        excuse_forms(request, loaded)
         units = folder_units(loaded, request.files)
         for root, unit in units.items():
             unit.cluster, unit.complete = clusters.get(root, unit.cluster), root not in partial

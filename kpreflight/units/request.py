@@ -66,6 +66,10 @@ class Request:
         return self.top in self.named_folders
 
     @property
+    def is_in_repository(self) -> bool:
+        return self.top is not None and os.path.exists(os.path.join(self.top, ".git"))
+
+    @property
     def is_from_editor(self) -> bool:
         """An editor remembers what it has read, so the whole tree is worth reading once."""
         if isinstance(self.files, CommittedFiles):

@@ -64,8 +64,9 @@ class Survey:
         for table in self._workspace.settings.charts:
             if not is_chart(table["path"], self._workspace.files):
                 raise UsageError(f"[[charts]]: no {CHART} in {display_path(table['path'])}")
-        used = {child for each in self.kustomizations for child in each.children}
-        tops = [k for k in self.kustomizations if k not in used and not k.is_component]
+        applied = [each for each in self.kustomizations if not each.makes_a_bundle]
+        used = {child for each in applied for child in each.children}
+        tops = [each for each in applied if each not in used and not each.is_component]
         builds = [Deployment(KustomizeSource(each)) for each in tops]
         sources = [each.source for each in (*builds, *self._charts)]
         # A subchart is judged through its parent, and a chart of `helmCharts` through the build.

@@ -134,3 +134,47 @@ def test_our_release_name_makes_no_name_too_long(project, length, expected):
     service = f"apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\n"
     project.write(chart("c", service + "spec: {ports: [{port: 80}]}\n"))
     assert rules(project) == expected
+
+
+@pytest.mark.parametrize("others", [{}, BASE])
+@pytest.mark.parametrize("name", ["${NAME}", "$APP_NAME", "<your name>", "a-{{id}}", "__NAME__"])
+def test_a_committed_form_is_listed_for_its_blanks_and_judged_for_the_rest(project, name, others):
+    project.write({"form.yaml": FAULTY.replace("web\nspec", f"{name}\nspec"), **others})
+    assert rules(project) == [TOO_MUCH]
+    assert "blanks" in unchecked(project)
+    assert rules(project, "form.yaml") == ["api/invalid-name", TOO_MUCH]
+    (project.root / ".git").rmdir()
+    assert rules(project) == ["api/invalid-name", TOO_MUCH]
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.x.x", [TOO_MUCH]), ("2.x.x", [])])
+def test_a_library_beside_a_chart_stands_in_for_its_published_copy(project, version, expected):
+    needs = f"dependencies: [{{name: common, version: {version}, repository: 'oci://a.example'}}]"
+    library = "apiVersion: v2\nname: common\nversion: 1.2.0\ntype: library"
+    project.write(chart("charts/shop", '{{ include "common.web" . }}', metadata=needs))
+    project.write(
+        {
+            "charts/common/Chart.yaml": library,
+            "charts/common/templates/_web.tpl": '{{ define "common.web" }}\n'
+            + FAULTY
+            + "{{ end }}",
+        }
+    )
+    assert rules(project) == expected
+    assert "a.example" in unchecked(project)
+
+
+def test_what_goes_into_a_bundle_is_not_applied_together(project):
+    stub = "bases/shop.clusterserviceversion.yaml"
+    kind = "operators.coreos.com/v1alpha1", "ClusterServiceVersion"
+    project.write(
+        {
+            **BASE,
+            "samples/kustomization.yaml": "resources: [a.yaml]\n",
+            "samples/a.yaml": config_map("a"),
+            "manifests/kustomization.yaml": f"resources: [{stub}, ../base, ../samples]\n",
+            f"manifests/{stub}": manifest(*kind, "shop.v0.0.0"),
+        }
+    )
+    assert sorted(map(repr, objects())) == ["ConfigMap/a", "Deployment/web"]
+    assert len({each.unit.cluster for each in objects()}) == 2

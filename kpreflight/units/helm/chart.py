@@ -49,13 +49,14 @@ def _listed(workspace: Workspace, top: str) -> Iterator[tuple[str, str]]:
 
 
 def local_dependencies(workspace: Workspace, folder: str) -> Iterator[str]:
-    """The folders behind `file://`, at any depth."""
+    """The folders behind `file://` and of libraries beside it, at any depth."""
     pending, seen = [folder], {folder}
     while pending:
         chart = pending.pop()
         for name in (CHART, "requirements.yaml"):
             for item in list_at(workspace.first_document(joined(chart, name)), "dependencies"):
-                if (local := _local(workspace, chart, item)) and local not in seen:
+                local = _local(workspace, chart, item) or _library_beside(workspace, chart, item)
+                if local and local not in seen:
                     seen.add(local)
                     pending.append(local)
                     yield local
@@ -68,6 +69,18 @@ def _local(workspace: Workspace, folder: str, dependency: Any) -> str | None:
     return path if is_local and is_chart(path, workspace.files) else None
 
 
+def _library_beside(workspace: Workspace, folder: str, dependency: Any) -> str | None:
+    """A collection of charts holds the source of the library that they all name by address."""
+    path = joined(folder, os.pardir, os.path.basename(text_at(dependency, "name")))
+    library = (
+        workspace.first_document(joined(path, CHART)) if is_within(path, workspace.top) else None
+    )
+    if dig(library, "type") != "library" or not workspace.may_read(path, folder):
+        return None
+    own, wanted = (re.findall(r"\d+", str(dig(each, "version"))) for each in (library, dependency))
+    return path if own[:1] == wanted[:1] else None
+
+
 class Chart:
     """`files` and `origins` are by path in the chart. What came from an archive has no origin."""
 
@@ -78,6 +91,7 @@ class Chart:
         self.files = {name: content for name, content in contents if content is not None}
         self.notes: list[NotChecked] = []
         self.missing: list[tuple[Any, NotChecked]] = []  # Dependencies that were left out.
+        self.has_stand_ins = False  # A library may be another version than the one named.
         self.metadata = self._settings(CHART)
         self._unpack_archives()
         for prefix in self._prefixes():
@@ -131,18 +145,25 @@ class Chart:
                 local = _local(self._workspace, joined(self.folder, prefix), item)
                 if name not in present or (local and present[name] + CHART not in self.origins):
                     self._remove(present.get(name))
-                    present[name] = self._add(prefix, local or self._fetched(item), depth)
+                    present[name] = self._add(prefix, local or self._fetched(prefix, item), depth)
                 kept.append(item)
             except UnavailableError as error:
                 self.missing.append((item if not prefix else {"name": name}, error.note))
         if len(kept) < len(dependencies):
             self.files[file] = as_json({**self._settings(file), "dependencies": kept})
 
-    def _fetched(self, item: Any) -> str:
+    def _fetched(self, prefix: str, item: Any) -> str:
         version = str(dig(item, "version") or "")
-        return self._workspace.remotes.chart(
-            text_at(item, "repository"), text_at(item, "name"), version
-        )
+        try:
+            return self._workspace.remotes.chart(
+                text_at(item, "repository"), text_at(item, "name"), version
+            )
+        except UnavailableError as error:
+            if library := _library_beside(self._workspace, joined(self.folder, prefix), item):
+                self.notes.append(error.note)
+                self.has_stand_ins = True
+                return library
+            raise
 
     def _remove(self, prefix: str | None) -> None:
         if prefix:

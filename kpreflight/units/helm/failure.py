@@ -28,7 +28,8 @@ def excuse(job: Job, error: str) -> str | None:
     ):
         return f"with a {CHART} that a tool fills in"
     is_demand = "execution error at" in error or _SCHEMA in error
-    if job.chart.missing and "parse error at" not in error and not is_demand:
+    is_lacking = job.chart.missing or job.chart.has_stand_ins
+    if is_lacking and "parse error at" not in error and not is_demand:
         return "that cannot be rendered without its dependencies"
     if job.release.is_guessed and is_demand:
         return "that demands values"

@@ -105,6 +105,15 @@ class Kustomization:
         return self.data.get("kind") == "Component"
 
     @property
+    def makes_a_bundle(self) -> bool:
+        """Operator SDK turns such a build into an OLM bundle. Nothing applies it."""
+        names = (text_at(item) for _, item in self.items("resources"))
+        return any(
+            n.endswith("../scorecard") or (n.startswith("bases/") and "clusterserviceversion" in n)
+            for n in names
+        )
+
+    @property
     def only_lists(self) -> bool:
         """Whether it leaves the objects of its members as they are."""
         return self.data.keys() <= {"apiVersion", "kind", "resources", "bases", "sortOptions"}
