@@ -41,8 +41,8 @@ class Sandbox:
             *(path + self._digest(files[path]) for path in sorted(files)),
         )
         if (stored := self._cache.get(key)) is not None:
-            error, _, text = stored.decode().partition("\n")
-            return Output(text, json.loads(error))
+            end = stored.index(b"\n")  # Renders are large, so the text is copied only once.
+            return Output(str(memoryview(stored)[end + 1 :], "utf-8"), json.loads(stored[:end]))
         output = self.run(command, folder, files)
         if output.is_verdict:
             output = output if output.error is None else output._replace(text="")

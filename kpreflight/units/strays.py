@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.source.walk import ancestors
@@ -52,10 +52,18 @@ class Strays:
             kind = f"\nkind: {resource.kind}\n".encode(errors="replace")
             name = f"\n  name: {resource.name}\n".encode(errors="replace")
             for content in (self._workspace.read(path) or b"" for path in paths):
-                pieces = content.split(b"\n---") if name in content else ()
-                if any(name in piece + b"\n" and kind in b"\n" + piece for piece in pieces):
+                if any(kind in b"\n" + piece for piece in _documents_with(name, content)):
                     return True
         return False
+
+
+def _documents_with(line: bytes, content: bytes) -> Iterator[bytes]:
+    for found in re.finditer(re.escape(line), content):
+        start, end = (
+            content.rfind(b"\n---", 0, found.start()),
+            content.find(b"\n---", found.start()),
+        )
+        yield content[max(start, 0) : end + 1 or None]
 
 
 def _is_fragment(data: object) -> bool:

@@ -81,7 +81,7 @@ class Origins:
                 yield from self._defined(
                     member, (staged, *outer) if member in components else chain, kind
                 )
-            else:
+            elif re.search(_mention(kind).encode(errors="replace"), staged.files[member]):
                 yield from _objects(chain, member, self._texts[member].documents, kind)
         for chart in staged.charts:
             assert isinstance(chart, RenderedStream)
@@ -120,12 +120,22 @@ def _with_components(staged: Staged) -> Iterator[Staged]:
     yield staged
 
 
+def _mention(kind: str) -> str:
+    return rf"""kind["']?\s*:\s*["']?{re.escape(kind)}\b"""
+
+
+def _may_define(text: str, kind: str) -> bool:
+    """Spares parsing a large CRD that only speaks of the kind."""
+    starts = (found.start() for found in re.finditer(_mention(kind), text))
+    leads = (text[text.rfind("\n", 0, start) + 1 : start] for start in starts)
+    return any(len(lead) <= 8 or "{" in lead or "," in lead for lead in leads)
+
+
 def _objects(
     chain: tuple[Staged, ...], home: str | RenderedStream, documents: list[Document], kind: str
 ) -> Iterator[Origin]:
-    mention = re.compile(rf"""(?m)^\W{{0,8}}kind["']?\s*:\s*["']?{re.escape(kind)}\b|^\s*\{{""")
     for document in documents:
-        if kind in document.text and mention.search(document.text):
+        if _may_define(document.text, kind):
             value = document.read()
             items: list[tuple[FieldPath, Any]] = [
                 (("items", n), item) for n, item in enumerate(list_at(value, "items"))
