@@ -12,7 +12,7 @@ from kpreflight.source.problems import Problem
 from kpreflight.units.layout import is_kubernetes_group
 
 # Files of these groups have an `apiVersion` and a `kind`, and never go to an API server.
-_TOOL_GROUPS = frozenset(
+TOOL_GROUPS = frozenset(
     {
         *("skaffold", "kubeadm.k8s.io", "audit.k8s.io", "apiserver.k8s.io", "kind.x-k8s.io"),
         *("k3d.io", "eksctl.io", "backstage.io", "scaffolder.backstage.io", "kpt.dev"),
@@ -54,7 +54,7 @@ def is_for_a_tool(value: dict[str, Any]) -> bool:
     group, _, version = value["apiVersion"].rpartition("/")
     if group == COMPANION_GROUP:
         return False
-    if group in _TOOL_GROUPS or group.endswith(".config.k8s.io"):
+    if group in TOOL_GROUPS or group.endswith(".config.k8s.io"):
         return True
     if not group and version != "v1" and version.lower() != "v1" and "spec" not in value:
         return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from kpreflight.engine.recognise import TOOL_GROUPS
 from kpreflight.findings import NotChecked
 from kpreflight.source.documents import Document
 from kpreflight.source.files import display_path
@@ -12,15 +13,12 @@ from kpreflight.source.problems import Problem
 from kpreflight.units.plain import template_note
 
 _TAG = re.compile(r"\{[{%]")
-# What sed, envsubst, printf, ERB and Terraform fill in. Scripts in manifests hold these too.
-_BLANK = re.compile(r"\{[A-Z][A-Z0-9_]+\}|([@%])[A-Z][A-Z0-9_]+\1|<%|%\{|(?<=: )%[sdv]\b")
+# What sed, envsubst and printf fill in. Scripts in manifests hold these too.
+_BLANK = re.compile(r"\$?\{[A-Z][A-Z0-9_]+\}|([@%])[A-Z][A-Z0-9_]+\1|(?<=: )%[sdv]\b")
 _NAMED_AS_TEMPLATE = r"(?i)template|\.(j2|jinja2?|tmpl|tpl|gotmpl)\."
 _HELM_ONLY = r"\{\{[^{}]*\.(Values|Release|Chart)\."
-# Tags that Prometheus, Argo and Kyverno fill in once the object is in the cluster.
-_FOR_THE_CLUSTER = (
-    r"\{\{-?\s*(\$(labels|value|externalLabels)\b|\.?path\.basename"
-    r"|(inputs|workflow|steps|tasks|args|request)\.)"
-)
+_WHOLE_TAG = r"\{\{.*?\}\}|\{%.*?%\}"
+_OPENING = r"(?m)(^\s*|[:-] +)\{[{%]"
 _YTT = r"(?m)^\s*#@ ?(load\(|overlay/|data/|(if|for|def)\b)|[:-] +#@ \S"
 _LOOK_AHEAD = 200
 
@@ -37,33 +35,38 @@ def is_for_ytt(text: str) -> bool:
 
 
 def template_in(path: str, documents: list[tuple[Document, list[Problem]]]) -> Template | None:
-    tags = ((d, _tag_near(d.text, problem)) for d, problems in documents for problem in problems)
+    tags = ((d, _cause(d.text, problem)) for d, problems in documents for problem in problems)
     document, tag = next(((d, tag) for d, tag in tags if tag), (None, None))
     if document is None or tag is None:
         return None
-    start = document.start + tag.start()
-    problems = []
-    # Any pipeline may fill in `{{ name }}`, so that alone is no fault.
-    if re.match(_FOR_THE_CLUSTER, document.text[tag.start() :]):
-        message = "YAML reads an unquoted `{{` as a mapping; as it stands this cannot apply"
-        problems = [Problem("yaml/template", start, start + 2, message, "quote the value", False)]
-    elif re.search(_HELM_ONLY, document.text):
-        message = "this is a Helm template, but no chart owns it; as it stands it cannot apply"
-        advice = "move it into a chart, or exclude the file and check its output"
-        problems = [Problem("yaml/template", start, start + 2, message, advice)]
+    message = "this is a template, but no chart owns it; as it stands it cannot apply"
+    advice = "quote text that holds `{{`, or exclude the file and check its output"
+    start, end = (document.start + offset for offset in tag.span())
+    # Any pipeline may fill in `{{ name }}`, but only a chart has `.Values`.
+    is_helm = bool(re.search(_HELM_ONLY, document.text))
+    problem = Problem("yaml/template", start, end, message, advice, refused=is_helm)
+    group = re.search(r"(?m)^apiVersion: *([\w.-]+)", document.text)
+    is_tools = group is not None and group[1] in TOOL_GROUPS
     return Template(
         template_note(path),
-        [] if re.search(_NAMED_AS_TEMPLATE, display_path(path)) else problems,
+        [] if is_tools or re.search(_NAMED_AS_TEMPLATE, display_path(path)) else [problem],
         {each for each, _ in documents if not tag.re.search(each.text)},
     )
 
 
-def _tag_near(text: str, problem: Problem) -> re.Match[str] | None:
-    """The parser may notice a line late."""
+def _cause(text: str, problem: Problem) -> re.Match[str] | None:
+    """The tag at which parsing failed. The parser may notice a line late."""
     if problem.rule != "yaml/syntax":
         return None
     line_start = text.rfind("\n", 0, problem.start) + 1
     line_before = text.rfind("\n", 0, max(line_start - 1, 0)) + 1
     line_end = line_start + len(text[line_start:].partition("\n")[0])
-    tag = _TAG.search(text, line_before, problem.end + _LOOK_AHEAD)
-    return tag or _BLANK.search(text, line_start, line_end)
+    if tag := _TAG.search(text, line_before, problem.end + _LOOK_AHEAD):
+        is_opening = re.search(_OPENING, text[line_before:line_end])
+        return tag if is_opening or _parses(re.sub(_WHOLE_TAG, "x", text)) else None
+    blank = _BLANK.search(text, line_start, line_end)
+    return blank if blank and _parses(_BLANK.sub("x", text)) else None
+
+
+def _parses(text: str) -> bool:
+    return Document(text).read() is not None

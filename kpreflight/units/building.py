@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from kpreflight.findings import WARNING, Outcome
+from kpreflight.findings import Outcome
 from kpreflight.kube.unit import Unit
-from kpreflight.source.texts import Excerpt
 from kpreflight.units.deployers.deployment import Deployment
-from kpreflight.units.plain import substituted, template_note
+from kpreflight.units.plain import substituted
 from kpreflight.units.progress import PATIENCE_SECONDS, Progress
-from kpreflight.units.sources import Rendered, Source, build_failure
+from kpreflight.units.sources import Rendered, Source
 from kpreflight.units.stream import Load, Loaded
 from kpreflight.units.workspace import Workspace
 
@@ -60,19 +59,7 @@ class Builder:
         for order, rendered in done:
             self._prepare(order.deployment, rendered)
         results = iter(self._load([stream for _, each in done for stream in each.streams]))
-        built = [_built(order, each, [next(results) for _ in each.streams]) for order, each in done]
-        return [b._replace(outcomes=[*b.outcomes, *self._raw_templates(b)]) for b in built]
-
-    def _raw_templates(self, built: Built) -> Iterator[Outcome]:
-        """Elsewhere a pipeline may fill a template in. A deployer reads it straight from Git."""
-        deployer = built.unit.deployer
-        for each in built.loaded if deployer and built.source.kind == "plain" else ():
-            path = each.stream.path
-            if template_note(path) in each.outcomes and not each.problems:
-                start = max(self._workspace.text(path).find("{{"), 0)
-                message = f"{deployer!r} applies this template as it stands, which fails"
-                advice = "quote text that holds `{{`, or move the file out of this folder"
-                yield build_failure(Excerpt(path, start, start + 2), message, advice, WARNING)
+        return [_built(order, each, [next(results) for _ in each.streams]) for order, each in done]
 
     def _prepare(self, deployment: Deployment, rendered: Rendered) -> None:
         globs = self._substituted
@@ -115,4 +102,12 @@ def _built(order: Order, rendered: Rendered, loaded: list[Loaded]) -> Built:
     unit.generator, unit.missing_charts = deployment.generator, rendered.missing_charts
     for each in loaded:
         unit.add(each.resources)
+    if deployment.deployer and source.kind == "plain":
+        loaded = list(map(_as_it_stands, loaded))
     return Built(order, unit, loaded, rendered.outcomes)
+
+
+def _as_it_stands(result: Loaded) -> Loaded:
+    """Elsewhere a pipeline may fill a template in. A deployer reads it straight from Git."""
+    problems = [p._replace(refused=p.refused or p.rule == "yaml/template") for p in result.problems]
+    return result._replace(problems=problems)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -99,15 +100,18 @@ def _path(result: Loaded) -> str:
 
 
 def excuse_forms(request: Request, loaded: list[Loaded]) -> None:
-    """What is named, or lies outside a repository, is taken to be a pipeline's last word."""
+    """What lies outside a repository is taken to be a pipeline's last word."""
     faulty = [each for each in loaded if each.outcomes]
-    if faulty and request.named_folders and request.is_in_repository:
-        from kpreflight.units.blanks import excuse_blanks
+    if not (faulty and request.is_in_repository):
+        return
+    from kpreflight.units.excuses import NAMED_AS_PATCH, excuse_absent_fields, excuse_blanks
 
-        named = set(request.named_files)
-        for each in faulty:
-            if each.stream.path not in named:
-                excuse_blanks(each)
+    named = set(request.named_files)
+    for each in faulty:
+        if each.stream.path not in named:
+            excuse_blanks(each)
+        if re.search(NAMED_AS_PATCH, each.stream.path.removeprefix(request.top or "")):
+            excuse_absent_fields(each)
 
 
 def plain_streams(paths: Iterable[str], settings: Settings) -> list[Stream]:

@@ -12,12 +12,13 @@ from kpreflight.units.assembly import Assembly
 from kpreflight.units.building import Builder, Built, Order
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.forest import Forest
+from kpreflight.units.excuses import excuse_absent_fields
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_within
 from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
 from kpreflight.units.request import Request
 from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
-from kpreflight.units.strays import Strays, excuse_absent_fields
+from kpreflight.units.strays import Strays
 from kpreflight.units.stream import Load, Loaded
 from kpreflight.units.survey import Survey
 from kpreflight.units.workspace import Workspace
@@ -116,7 +117,7 @@ class _Tree:
         unlisted = [each for each in loaded if each.stream.path not in done]
         patches = {each.stream.path for each in unlisted if strays.is_patch(each)}
         for result in unlisted:
-            if strays.shares_a_folder(result):
+            if strays.shares_a_folder(result):  # Its kustomization might fill them in.
                 excuse_absent_fields(result)
         loaded = [each for each in loaded if each.stream.path not in patches]
         excuse_forms(request, loaded)

@@ -43,11 +43,13 @@ class Request:
     def below(self, top: str) -> Iterator[str]:
         """The files below a folder, without test data and other projects' sources."""
         aside: dict[str, str | None] = {}
-        for path in walk(top, self.excluded):
-            folder = path.rpartition(os.sep)[0]
+        paths = [(path, *path.rpartition(os.sep)[::2]) for path in walk(top, self.excluded)]
+        cases = {folder for _, folder, name in paths if _is_of_a_test_case(name)}
+        for path, folder, _ in paths:
             if folder not in aside:
                 inner = takewhile(lambda up: len(up) > len(top), ancestors(folder))
-                aside[folder] = min(filter(_is_not_for_deploying, inner), default=None)
+                marked = (up for up in inner if up in cases or _is_not_for_deploying(up))
+                aside[folder] = min(marked, default=None)
             if (outermost := aside[folder]) is None:
                 yield path
             elif top in self.named_folders:
@@ -100,6 +102,13 @@ def requests(paths: Sequence[str], settings: Settings, files: Files) -> list[Req
             by_top[top] = Request(top, settings, files)
         by_top[top].add(path)
     return list(by_top.values())
+
+
+def _is_of_a_test_case(name: str) -> bool:
+    """KUTTL, Chainsaw and Kyverno compare with parts of objects, and apply faulty ones."""
+    number, _, rest = name.partition("-")
+    is_step = number.isdecimal() and rest.startswith(("assert", "errors."))
+    return is_step or name in ("chainsaw-test.yaml", "kyverno-test.yaml")
 
 
 def _is_not_for_deploying(folder: str) -> bool:

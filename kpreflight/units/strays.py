@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.source.walk import ancestors
 from kpreflight.units.data import dig
+from kpreflight.units.excuses import NAMED_AS_PATCH, is_about_absence
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.layout import is_kubernetes_group
 from kpreflight.units.stream import Loaded
@@ -39,8 +39,8 @@ class Strays:
             return True
         # Part of a custom object shows no gaps without its schema; only a name betrays it.
         is_custom = not any(is_kubernetes_group(each.group) for each in result.resources)
-        lacks_fields = any(map(_is_about_absence, result.outcomes))
-        if re.search(r"(?i)(?<!dis)patch", path[len(owner.folder) :]):
+        lacks_fields = any(map(is_about_absence, result.outcomes))
+        if re.search(NAMED_AS_PATCH, path[len(owner.folder) :]):
             return is_custom or lacks_fields or self._repeats_an_object(result, owner)
         is_suspect = lacks_fields or (is_custom and self.shares_a_folder(result))
         return is_suspect and self._repeats_an_object(result, owner)
@@ -71,22 +71,3 @@ def _is_fragment(data: object) -> bool:
     if dig(data, "kind") in _SELECTING and dig(data, "spec", "selector") is None:
         return not dig(data, "spec", "template", "metadata", "labels")
     return any(dig(data, *path) and not dig(data, *path, "containers") for path in _POD_SPECS)
-
-
-def excuse_absent_fields(result: Loaded) -> None:
-    """A kustomization that listed the file might fill them in, or it may be a patch after all."""
-    kept = [outcome for outcome in result.outcomes if not _is_about_absence(outcome)]
-    if len(kept) < len(result.outcomes):
-        reason = "that no kustomization lists, for absent fields"
-        result.outcomes[:] = [*kept, NotChecked(reason, result.stream.path, "file")]
-
-
-def _is_about_absence(outcome: Outcome) -> bool:
-    if not (isinstance(outcome, Finding) and outcome.severity == ERROR):
-        return False
-    where = outcome.where
-    return (
-        isinstance(where, Field)
-        and dig(where.resource.data, *where.path) is None
-        and where.path not in where.resource.unknown
-    )

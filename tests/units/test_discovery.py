@@ -12,7 +12,6 @@ from support.trees import (
     chart,
     commit,
     config_map,
-    line_of,
     manifest,
     objects,
     unchecked,
@@ -20,6 +19,7 @@ from support.trees import (
 
 BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
 FAILED = "input/build-failed"
+TEMPLATE = "yaml/template"
 
 
 def rules(project, *arguments):
@@ -60,22 +60,22 @@ def test_an_object_with_nothing_but_its_kind_is_refused(project):
 
 
 @pytest.mark.parametrize("value", ["{{ size }}", "{PREFIX}.16", "@SIZE@", "%SIZE%", "%d"])
-def test_a_pipelines_template_is_listed_and_no_fault(project, value):
+def test_a_pipelines_template_is_a_warning_and_is_listed(project, value):
     project.write({"a.yaml": config_map("a").replace("data: {}", f"data:\n  size: {value}")})
-    assert rules(project) == []
+    assert [(f["rule"], f["severity"]) for f in project.findings()] == [(TEMPLATE, "warning")]
     assert "template syntax" in unchecked(project)
 
 
-def test_a_variable_nearby_does_not_excuse_broken_yaml(project):
-    project.write({"a.yaml": workload("args: [a]]\ncommand: ['${SHELL}']\n")})
+@pytest.mark.parametrize("text", ["args: ['${SHELL}']]", 'args: ["{{ $labels.a }}"]\n  tty: true'])
+def test_a_tag_nearby_does_not_excuse_broken_yaml(project, text):
+    project.write({"templates/a.yaml": workload(text + "\n")})
     assert rules(project) == ["yaml/syntax"]
 
 
 def test_a_template_that_a_deployer_applies_is_a_fault(project):
     template = workload("image: {{ image }}\n")
     project.write({"app.yaml": application("shop", "shop"), "shop/web.yaml": template})
-    line = line_of(project, "shop/web.yaml", "{{")
-    assert project.places() == [(FAILED, "shop/web.yaml", line)]
+    assert [(f["rule"], f["severity"]) for f in project.findings()] == [(TEMPLATE, "error")]
 
 
 @pytest.mark.parametrize(
@@ -178,3 +178,31 @@ def test_what_goes_into_a_bundle_is_not_applied_together(project):
     )
     assert sorted(map(repr, objects())) == ["ConfigMap/a", "Deployment/web"]
     assert len({each.unit.cluster for each in objects()}) == 2
+
+
+def test_a_ytt_template_is_listed(project):
+    project.write({"a.yaml": workload("image: #@ data.values.image\n")})
+    assert rules(project) == []
+    assert "template syntax" in unchecked(project)
+
+
+@pytest.mark.parametrize("mark", ["00-assert.yaml", "chainsaw-test.yaml"])
+def test_the_cases_of_end_to_end_tests_are_listed(project, mark):
+    project.write({f"e2e/a/{mark}": PATCH, "e2e/a/01-update.yaml": PATCH, "e2e/web.yaml": FAULTY})
+    assert rules(project) == [TOO_MUCH]
+    assert '"e2e/a"' in unchecked(project)
+
+
+def test_a_patch_for_kubectl_may_lack_fields(project):
+    project.write({"hack/memory-patch.yaml": PATCH})
+    assert rules(project) == rules(project, "hack/memory-patch.yaml") == []
+    assert "absent fields" in unchecked(project)
+    assert "api/required" in rules(project.write({"hack/web.yaml": PATCH}))
+
+
+def test_values_that_no_release_uses_and_a_chart_without_output_are_listed(project):
+    project.write({**chart("c", "{{ if .Values.enabled }}\n" + FAULTY + "{{ end }}")})
+    project.write({"c/values-prod.yaml": "enabled: true\n"})
+    assert "without output" in unchecked(project)
+    assert "c/values-prod.yaml" in unchecked(project, "c/values-prod.yaml")
+    assert unchecked(project, "--values", "c/values-prod.yaml") == "[]"

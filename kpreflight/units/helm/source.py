@@ -34,6 +34,7 @@ from kpreflight.wording import quoted
 _CHART_FOLDERS = ("templates", "crds", "charts", "ci", "tests", "unittests")
 _SAMPLE_VALUES = r"(ci/[^/]*values|values[.-][^/]+|[^/]+[.-]values|values/[^/]+)\.ya?ml"
 _MOST_SAMPLES = 3
+_GIVE_VALUES = "give values with --values, or under [[charts]] in the configuration"
 
 
 class RemoteChart(NamedTuple):
@@ -109,8 +110,7 @@ class HelmSource(Source):
 
     def _with_samples(self, program: str, chart: Chart) -> Iterator[tuple[Job, Output]]:
         """A chart that demands values often comes with some."""
-        samples = [p for name, p in chart.origins.items() if re.fullmatch(_SAMPLE_VALUES, name)]
-        for path in samples[:_MOST_SAMPLES]:
+        for path in _samples(chart)[:_MOST_SAMPLES]:
             release = self._release._replace(values=[Values.of_file(self._workspace, path)])
             job = Job(self._workspace, program, chart, release)
             if (output := job.render()).error is None:
@@ -125,6 +125,8 @@ class HelmSource(Source):
             missing = [each for each in missing if release.settings or _is_enabled(each[0], values)]
         notes: list[Outcome] = [*chart.notes, *(note for _, note in missing)]
         names = tuple(text_at(item, "name") for item, _ in missing)
+        if output.error is None and release.entry is None:
+            notes += _left_aside(job, output.text)
         if output.error is None:
             return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
         if not output.is_verdict:
@@ -133,13 +135,26 @@ class HelmSource(Source):
         from kpreflight.units.helm.failure import excuse, explain
 
         if reason := excuse(job, output.error):
-            advice = "give it values with --values, or under [[charts]] in the configuration"
             notes.append(
-                NotChecked(reason, self.root, "chart", advice if release.is_guessed else None)
+                NotChecked(reason, self.root, "chart", _GIVE_VALUES if release.is_guessed else None)
             )
         else:
             notes += [*explain(job, self._entry, output.error), unbuilt(self.root)]
         return Rendered(outcomes=notes, missing_charts=names)
+
+
+def _left_aside(job: Job, output: str) -> Iterator[NotChecked]:
+    """What a render with the default values says nothing about."""
+    if "kind" not in output:
+        yield NotChecked("without output for its values", job.chart.folder, "chart", _GIVE_VALUES)
+    used = {each.entry.home for each in job.release.values}
+    for path in _samples(job.chart):
+        if path not in used:
+            yield NotChecked("that no release uses", path, "values file", _GIVE_VALUES)
+
+
+def _samples(chart: Chart) -> list[str]:
+    return [path for name, path in chart.origins.items() if re.fullmatch(_SAMPLE_VALUES, name)]
 
 
 def _suited(job: Job, output: str) -> Release:
