@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from platformdirs import user_cache_dir
 
 from kpreflight.cache import cache_folder
 from kpreflight.config.load import load_settings
@@ -103,7 +104,5 @@ def test_standard_input_past_the_limit_is_refused_by_name(project):
 
 
 def test_the_default_cache_is_the_platforms(monkeypatch):
-    from platformdirs import user_cache_dir
-
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     assert cache_folder() == user_cache_dir("kpreflight")

@@ -17,7 +17,7 @@ from kpreflight.source.documents import Document
 from kpreflight.source.texts import Text
 
 FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.kpreflight"
-_QUICK_FIX = types.CodeActionKind.QuickFix
+QUICK_FIX = types.CodeActionKind.QuickFix
 _MOST_LINES_UP = 20
 
 
@@ -26,11 +26,11 @@ def quick_fixes(finding: Diagnostic, positions: Positions) -> Iterator[types.Cod
     if fix := finding.fix:
         title = fix.title[:1].upper() + fix.title[1:]
         edit = _workspace_edit(fix, positions)
-        yield types.CodeAction(title, _QUICK_FIX, solves, is_preferred=fix.is_safe, edit=edit)
+        yield types.CodeAction(title, QUICK_FIX, solves, is_preferred=fix.is_safe, edit=edit)
     file = finding.place.file
     if comment := _suppression(finding, positions.text(file)):
         edit = types.WorkspaceEdit({positions.uri(file): [comment]})
-        yield types.CodeAction(f"Suppress {finding.rule} here", _QUICK_FIX, solves, edit=edit)
+        yield types.CodeAction(f"Suppress {finding.rule} here", QUICK_FIX, solves, edit=edit)
 
 
 def _workspace_edit(fix: TextFix, positions: Positions) -> types.WorkspaceEdit:

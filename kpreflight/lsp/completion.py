@@ -16,11 +16,10 @@ from kpreflight.lsp.fields import FieldSchema, matches
 from kpreflight.lsp.links import SERVICE_TARGET_PORT, choices_in_pods
 from kpreflight.lsp.offers import Offer, Wanted
 from kpreflight.lsp.questions import Questions
+from kpreflight.schema.custom.spec import IDENTITY
 from kpreflight.source.documents import read_all
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Text
-
-_IDENTITY = ("apiVersion", "kind", "metadata")
 
 
 class Suggestion(NamedTuple):
@@ -58,10 +57,10 @@ class Completer:
     def _first_fields(self) -> list[Suggestion]:
         """Other keys at the top show that this YAML is for some other tool."""
         present = self._resource.data.keys() - {PLACEHOLDER}
-        if not present <= {*_IDENTITY, "spec", "data"}:
+        if not present <= {*IDENTITY, "spec", "data"}:
             return []
         suffix = ": " if self._cursor.is_bare and not self._is_quoted else ""
-        missing = (key for key in _IDENTITY if key not in present)
+        missing = (key for key in IDENTITY if key not in present)
         return [Suggestion(key, key + suffix, CompletionItemKind.Property) for key in missing]
 
     async def _identities(self, key: str) -> list[Suggestion]:

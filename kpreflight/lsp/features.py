@@ -15,11 +15,9 @@ from kpreflight.lsp.navigation import Spot
 from kpreflight.lsp.outline import outline
 from kpreflight.lsp.questions import Questions
 
-_QUICK_FIX = types.CodeActionKind.QuickFix
-
 
 def register(server: Connection) -> None:
-    kinds = types.CodeActionOptions([_QUICK_FIX, actions.FIX_ALL])
+    kinds = types.CodeActionOptions([actions.QUICK_FIX, actions.FIX_ALL])
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(_code_actions)
     server.feature(types.TEXT_DOCUMENT_HOVER)(_hover)
     server.feature(types.TEXT_DOCUMENT_COMPLETION)(_completion)
@@ -36,7 +34,7 @@ async def _code_actions(ls: Connection, params: types.CodeActionParams) -> list[
         return not only or any(f"{kind}.".startswith(f"{_text(each)}.") for each in only)
 
     def chosen() -> list[Diagnostic]:
-        findings = buffer.findings(with_fixes=True) if is_asked(_QUICK_FIX.value) else []
+        findings = buffer.findings(with_fixes=True) if is_asked(actions.QUICK_FIX.value) else []
         return [
             d for d in findings if d.place.line < lines.stop and d.place.end_line >= lines.start
         ]

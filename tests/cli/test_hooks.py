@@ -25,45 +25,25 @@ def ours(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def theirs(project, monkeypatch, tmp_path_factory):
-    # Each try-repo installs afresh, so share the downloads and skip byte-compiling.
-    monkeypatch.setenv("PIP_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "pip"))
-    monkeypatch.setenv("PIP_COMPILE", "false")
-    git("init")
-    return project
-
-
-def run(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-@pytest.mark.parametrize(
-    ("text", "status", "verdict"),
-    [
-        (greedy(), 1, f"web.yaml:16:32: error[{RULE}]"),
-        (greedy().replace("512Mi", "1Gi"), 0, "Passed"),
-    ],
-    ids=["bad", "good"],
-)
-def test_try_repo(ours, theirs, text, status, verdict):
-    theirs.write({"web.yaml": text, "compose.yaml": "services: {}\n"})
-    git("add", ".")
-    done = run("pre-commit", "try-repo", ours, "kpreflight")
-    assert done.returncode == status, done.stdout + done.stderr
-    assert verdict in done.stdout
-
-
-def test_prek_blocks_fixes_and_then_commits(ours, theirs):
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+def test_hooks_block_fix_and_then_let_the_commit_through(ours, project, monkeypatch, runner):
     hooks = [{"id": "kpreflight-fix"}, {"id": "kpreflight"}]
     config = {"repos": [{"repo": str(ours), "rev": "v1", "hooks": hooks}]}
-    theirs.write({".pre-commit-config.yaml": yaml.safe_dump(config), "settings.yaml": UNQUOTED})
-    assert run("prek", "install").returncode == 0
+    project.write({".pre-commit-config.yaml": yaml.safe_dump(config), "settings.yaml": UNQUOTED})
+    project.write({"web.yaml": greedy(), "compose.yaml": "services: {}\n"})
+    git("init")
+    monkeypatch.setenv("PIP_COMPILE", "false")  # Byte-compiling is the slow part of the install.
+    subprocess.run([runner, "install"], check=True)
+
     git("add", ".")
-    blocked = git("commit", "-m", "Add settings")
-    assert (blocked.returncode, "Fixed 1 finding" in blocked.stdout) == (1, True), blocked.stdout
+    blocked = git("commit", "-m", "Add web")
+    assert blocked.returncode == 1, blocked.stdout
+    assert "Fixed 1 finding" in blocked.stdout
+    assert f"web.yaml:16:32: error[{RULE}]" in blocked.stdout
+
+    project.write({"web.yaml": greedy().replace("512Mi", "1Gi")})
     git("add", ".")
-    assert git("commit", "-m", "Add settings").returncode == 0
+    assert git("commit", "-m", "Add web").returncode == 0
     assert '"8080"' in git("show", "HEAD:settings.yaml").stdout
 
 
