@@ -10,6 +10,7 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Entry
 from kpreflight.engine.saving import save
@@ -23,13 +24,24 @@ VERSION = 1
 
 def entry_of(finding: Diagnostic, folder: str) -> Entry:
     """`folder` is the one that the entry's path starts from."""
-    file, origin = finding.place.file, finding.origin
-    path = os.path.relpath(file, folder).replace(os.sep, "/") if os.path.isabs(file) else file
+    path, origin = _stored_path(finding.place.file, folder), finding.origin
     if origin is None:
         return Entry(path, finding.rule, "", "")
     resource = origin.resource
     name = "/".join(filter(None, (resource.kind, resource.written_namespace, resource.name)))
     return Entry(path, finding.rule, name, _steady_path(origin))
+
+
+def _stored_path(file: str, folder: str) -> str:
+    """The same on every platform and in every locale."""
+    if os.path.isabs(file):
+        with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+            file = os.path.relpath(file, folder)
+    return os.fsencode(file).decode(errors="replace").replace(os.sep, "/")
+
+
+def _file_of(entry: Entry, folder: str) -> str:
+    return os.path.normpath(os.path.join(folder, os.fsdecode(entry.path.encode(errors="replace"))))
 
 
 def _steady_path(field: Field) -> str:
@@ -95,7 +107,7 @@ def apply_baseline(
     movable: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     gone = set()
     for entry in left.elements():
-        file = os.path.normpath(os.path.join(folder, entry.path))
+        file = _file_of(entry, folder)
         if was_judged(entry.rule, file):
             gone.add(entry)
         if entry in gone or not os.path.exists(file):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from kpreflight.engine.baseline import entry_of
 from kpreflight.engine.results import Diagnostic, Place, Report
 from kpreflight.report.text import notes
+from kpreflight.source.files import display_path
 from kpreflight.source.walk import repository_root
 
 
@@ -19,7 +20,7 @@ def checkout() -> str:
 
 
 def path_in(folder: str, place: Place) -> str:
-    return place.file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
+    return display_path(place.file.removeprefix(os.path.join(folder, "")))
 
 
 def details(finding: Diagnostic, folder: str) -> list[str]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.command import RULE, UNQUOTED, greedy, validator
+from support.command import RULE, UNQUOTED, greedy, kpreflight, validator
 
 FILE = "kpreflight-baseline.json"
 SIDECAR = "      containers:\n        - {name: proxy, image: 'registry.example.com/proxy:1.0.0'}\n"
@@ -105,3 +105,16 @@ def test_broken_baseline_is_an_error_and_is_not_overwritten(project, text, error
     assert run.status == 2
     assert error in run.err
     assert (project.root / FILE).read_text() == text
+
+
+def test_the_locale_changes_no_stored_path(project, monkeypatch):
+    project.write({"größe/a.yaml": UNQUOTED})
+    in_utf8 = kpreflight("check", "--format", "gitlab").stdout
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert kpreflight("check", "--format", "gitlab").stdout == in_utf8
+    kpreflight("check", "--update-baseline")
+    project.write({"other.yaml": greedy()})
+    kpreflight("check", "--prune-baseline", "other.yaml")
+    (entry,) = json.loads((project.root / "kpreflight-baseline.json").read_text())["findings"]
+    assert entry["path"] == "größe/a.yaml"
