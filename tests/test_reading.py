@@ -66,6 +66,11 @@ def test_encodings_and_line_ends_change_nothing(project, saved):
     assert "`1.10`" in finding["message"]
 
 
+def test_a_comment_ends_at_a_lone_carriage_return(project):
+    text = f"# Settings.\n{MISTYPED}".replace("\n", "\r")
+    assert project.write({"a.yaml": text.encode()}).places() == [("schema/type", "a.yaml", 7)]
+
+
 def test_lines_are_counted_as_editors_count_them(project):
     text = CONFIG_MAP + 'data:\n  a: "x\u2028y 😀"\n  b: on\n'
     assert project.write({"a.yaml": text}).places() == [("schema/type", "a.yaml", 7)]
@@ -231,3 +236,17 @@ def test_a_template_costs_only_its_templated_documents(project):
 def test_a_format_without_api_versions_is_not_kubernetes(project):
     text = "---\n".join(f"kind: Policy\nmetadata: {{name: p{i}}}\nspec: {{}}\n" for i in range(3))
     assert project.write({"gateway.yaml": text}).findings() == []
+
+
+def test_a_file_that_sops_encrypted_whole_is_listed_and_not_judged(project):
+    fields = "".join(f"{key}: ENC[AES256_GCM,data:abc]\n" for key in ("apiVersion", "kind"))
+    text = fields + "metadata: {name: 'ENC[AES256_GCM,data:abc]'}\nsops: {version: 3.9.0}\n"
+    report = project.write({"secret.yaml": text}).report()
+    assert report["findings"] == []
+    assert "SOPS" in report["summary"]["not_checked"][0]["reason"]
+
+
+def test_each_of_many_keys_is_found(project):
+    keys = "".join(f"k{index}: a\n" for index in range(100))
+    lines = [line for _, _, line in project.write({"a.yaml": CONFIG_MAP + keys}).places()]
+    assert lines == list(range(5, 105))

@@ -6,6 +6,7 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -66,6 +67,8 @@ def main(argv: Sequence[str]) -> int:
 def entry() -> None:
     if sys.argv[1:2] != ["server"]:
         gc.disable()  # A run builds little garbage, and many objects that it keeps.
+        # A cancelled CI job then stops its renderers and removes their copies, as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

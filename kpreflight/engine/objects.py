@@ -63,6 +63,10 @@ class ObjectChecker:
         data, found = resource.data, []
         if variables or "sops" in data:
             found += _mark_unknowns(resource, variables)
+            if resource.is_unknown(("kind",)) or resource.is_unknown(("apiVersion",)):
+                _forget_body(resource)
+                outcomes[resource] += found
+                return False
         api = api_of(self._settings.minor)
         visits: list[Visit] = []
         unserved = None

@@ -130,4 +130,7 @@ def _before_names(text: str) -> Iterator[tuple[int, int]]:
 def _content(found: re.Match[str]) -> Iterator[tuple[int, int]]:
     content = found["value"].removeprefix("\\").lstrip("\"'")
     if content and not re.fullmatch(_NO_VALUE, content.rstrip(",]}")):
-        yield found.end("value") - len(content), found.end("value")
+        start = found.end("value") - len(content)
+        # A reference such as `${PASSWORD}` is no secret, and messages are often about it.
+        variable = re.match(r"\$\{\w+\}(?=&)|\$\(\w+\)(?=&)", content)
+        yield start + (variable.end() if variable else 0), found.end("value")

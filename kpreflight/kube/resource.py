@@ -84,6 +84,11 @@ class Resource:
         if not isinstance(self._data, bytes):
             self._data = marshal.dumps(self._data)
 
+    @property
+    def fingerprint(self) -> bytes:
+        """Equal for copies of one document, and cheap while the data is packed."""
+        return self._data if isinstance(self._data, bytes) else marshal.dumps(self._data)
+
     def __repr__(self) -> str:
         return f"{self.kind}/{self.name}" if self.name else self.kind
 

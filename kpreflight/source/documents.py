@@ -14,7 +14,7 @@ from kpreflight.source.shortcut import read_quickly
 if TYPE_CHECKING:
     from kpreflight.source.spans import Span
 
-_CONTENT = r"(?m)^[ \t]*[^#\s].*"
+_CONTENT = r"(?<![^\r\n])[ \t]*[^#\s].*"  # A lone CR ends a comment too.
 _UNREAD = ...  # Unlike a plain `object()`, it stays itself through pickling.
 
 

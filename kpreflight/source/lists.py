@@ -26,7 +26,7 @@ def list_items(document: Document) -> list[Document] | None:
 
 
 def _yaml_starts(text: str) -> list[tuple[int, int]]:
-    opening = re.search(_YAML_ITEMS, text)
+    opening = ("\nitems:" in text or text.startswith("items:")) and re.search(_YAML_ITEMS, text)
     if not opening or (re.search(r"\*[\w-]", text) and re.search(r"&(?<=[:-] &)[\w-]", text)):
         return []  # An alias may reach into another item.
     first, indent = opening.start(1), opening[1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from yaml import (
@@ -23,6 +24,7 @@ from kpreflight.source.syntax_errors import FORBIDDEN
 
 # What JSON or kubectl allows and libyaml does not. Masking it keeps every offset.
 _UNPARSABLE = rf"\\(?=u[dD][89a-fA-F]|')|{FORBIDDEN}"
+_FEW_ENTRIES = 32  # Scanning these is quicker than indexing them.
 _NODE_EVENTS = frozenset({ScalarEvent, MappingStartEvent, SequenceStartEvent, AliasEvent})
 
 
@@ -56,9 +58,17 @@ class Span:
         value = self.target or self
         return (item.target or item for item in value.items or [value])
 
+    @cached_property
+    def _by_name(self) -> dict[str | None, tuple[Span, Span]]:
+        entries = self.entries or ()
+        return {name: entry for entry in entries for name in (entry[0].text, entry[0].key_name)}
+
     def entry(self, name: str) -> tuple[Span, Span] | None:
         """The key and value that take effect, through aliases and merge keys."""
-        pending, seen = [iter(reversed((self.target or self).entries or ()))], set()
+        mapping = self.target or self
+        if len(mapping.entries or ()) > _FEW_ENTRIES and "<<" not in mapping._by_name:
+            return mapping._by_name.get(name)
+        pending, seen = [iter(reversed(mapping.entries or ()))], set()
         while pending:
             for key, value in pending[-1]:
                 if key.is_merge_key:

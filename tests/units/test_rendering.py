@@ -299,7 +299,8 @@ def test_an_endless_render_is_stopped_and_shows_progress(project, monkeypatch, c
     assert "Rendering: 0 of 1 done" in capsys.readouterr().err
 
 
-def test_an_interrupt_leaves_no_renderer_and_no_copy_behind(project, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_renderer_and_no_copy_behind(project, tmp_path, stop):
     noted, scratch = tmp_path / "pid", tmp_path / "scratch"
     scratch.mkdir()
     (tmp_path / "helm").write_text(
@@ -316,7 +317,7 @@ def test_an_interrupt_leaves_no_renderer_and_no_copy_behind(project, tmp_path):
     with subprocess.Popen(["kpreflight", "check"], env=environment, preexec_fn=restore) as check:  # noqa: PLW1509
         while check.poll() is None and not (noted.exists() and noted.read_text()):
             time.sleep(0.02)
-        check.send_signal(signal.SIGINT)
+        check.send_signal(stop)
         check.wait(timeout=30)
     with pytest.raises(ProcessLookupError):
         os.kill(int(noted.read_text()), 0)
