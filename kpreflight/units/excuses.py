@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
+from kpreflight.kube.unknowns import has_variable, paths_where
 from kpreflight.units.data import dig, text_at
 from kpreflight.units.stream import Loaded
 
@@ -18,6 +19,8 @@ def excuse_blanks(result: Loaded) -> None:
     advice = "name one to have it judged as it stands"
     note = NotChecked("where blanks are to be filled in", result.stream.path, "file", advice)
     _excuse(result, _is_about_a_blank, note)
+    for resource in result.resources if note in result.outcomes else ():
+        resource.mark_unknown(paths_where(has_variable, resource.data))
 
 
 def excuse_absent_fields(result: Loaded) -> None:

@@ -21,11 +21,17 @@ def is_made_later(workspace: Workspace, path: str) -> bool:
     siblings = (os.path.basename(each) for each, _ in listing(workspace, folder))
     if any(re.sub(_SAMPLE, "", each) == name != each for each in siblings):
         return True
-    writing = rf"""(?m)(>|\btee |\s-o |--output[= ])\s*(\S*/)?["']?{re.escape(name)}(["'\s]|$)"""
     above = takewhile(lambda up: is_within(up, workspace.top), ancestors(folder))
     return any(
-        name in (text := workspace.text(each)) and re.search(writing, text)
+        name in (text := workspace.text(each)) and _writes(text, name)
         for up in above
         for each, is_folder in listing(workspace, up)
         if not is_folder and re.fullmatch(_SCRIPT, os.path.basename(each))
     )
+
+
+def _writes(script: str, name: str) -> bool:
+    path = rf"""(?:\S*/)?["']?{re.escape(name)}(?![\w.-])"""
+    variables = (rf"""["']?\$[({{]?{each}\b""" for each in re.findall(rf"(\w+)={path}", script))
+    targets = "|".join((path, *variables))
+    return bool(re.search(rf"(>|\btee |\s-o |--output[= ])\s*({targets})", script))

@@ -12,7 +12,7 @@ from kpreflight.units.assembly import Assembly
 from kpreflight.units.building import Builder, Built, Order
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.forest import Forest
-from kpreflight.units.excuses import excuse_absent_fields
+from kpreflight.units.excuses import excuse_absent_fields, excuse_blanks
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_within
 from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
@@ -49,6 +49,8 @@ class _Tree:
         )
         loose_seeds = [b for b in built if b.source.kind == "plain" and not b.unit.deployer]
         built = [b for b in built if b.source.kind != "plain" or b.unit.deployer]
+        for each in built:
+            _excuse_unfinished(each)
         loose, strays, units = self._loose(loose_seeds)
         affected = self._affected(built)
         clusters = {each.unit.cluster for each in affected} | {unit.cluster for unit in units}
@@ -168,6 +170,19 @@ class _Tree:
                 if outcome.where.path not in self._named:
                     outcome.related = [Label(Excerpt(named), "so this file is not checked")]
             yield outcome
+
+
+def _excuse_unfinished(built: Built) -> None:
+    """For a build that nothing here deploys, and that plainly is not applied as it stands."""
+    source = built.source
+    if built.unit.deployer or not isinstance(source, KustomizeSource):
+        return
+    for result in built.loaded:
+        if source.kustomization.is_component:
+            excuse_absent_fields(result)
+        # Nobody overlooks a variable in an object's name, so the build is piped through envsubst.
+        if any("${" in resource.name for resource in result.resources):
+            excuse_blanks(result)
 
 
 def _thinned(outcomes: list[Outcome]) -> list[Outcome]:

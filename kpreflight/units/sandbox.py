@@ -14,7 +14,7 @@ from kpreflight.cache import Cache, digest
 from kpreflight.units.programs import Programs
 from kpreflight.units.secrets import blank_secrets, without_values
 
-_FORMAT = 1  # Raise it when what is stored changes, such as the way of blanking.
+_FORMAT = 2  # Raise it when what is stored changes, such as the way of blanking.
 # Git is what kustomize would fetch with. The rest keeps helm from plugins and from the cluster.
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "HELM_NO_PLUGINS": "1", "KUBECONFIG": os.devnull}
 
@@ -23,6 +23,7 @@ class Output(NamedTuple):
     text: str  # With the values of Secrets blanked.
     error: str | None = None  # With the real paths of the files.
     is_verdict: bool = True  # False when the program did not get to judge its input.
+    remarks: str = ""  # What it said about objects that it left out.
 
 
 class Sandbox:
@@ -42,11 +43,11 @@ class Sandbox:
         )
         if (stored := self._cache.get(key)) is not None:
             end = stored.index(b"\n")  # Renders are large, so the text is copied only once.
-            return Output(str(memoryview(stored)[end + 1 :], "utf-8"), json.loads(stored[:end]))
+            return Output(str(memoryview(stored)[end + 1 :], "utf-8"), *json.loads(stored[:end]))
         output = self.run(command, folder, files)
         if output.is_verdict:
             output = output if output.error is None else output._replace(text="")
-            self._cache.put(key, f"{json.dumps(output.error)}\n{output.text}".encode())
+            self._cache.put(key, f"{json.dumps(output[1:])}\n{output.text}".encode())
         return output
 
     def run(self, command: Sequence[str], folder: str, files: Mapping[str, bytes]) -> Output:
@@ -62,7 +63,8 @@ class Sandbox:
         except OSError as failure:
             return Output("", f"its input cannot be copied: {failure.strerror}", False)
         if status == 0:
-            return Output(blank_secrets(out))
+            remarks = (line for line in err.splitlines() if "unknown hook" in line)
+            return Output(blank_secrets(out), remarks="\n".join(remarks))
         lines = err.replace(top, "").splitlines()
         first = next((i for i, line in enumerate(lines) if line.lower().startswith("error:")), None)
         error = without_values("\n".join(lines[first or 0 :]))

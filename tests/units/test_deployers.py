@@ -353,3 +353,9 @@ def test_an_artifact_may_start_at_a_folder_above_its_deployer(project):
     )
     project.write({"k8s/apps/web/app/map.yaml": config_map("a")})
     assert names(deployed()["a"]) == ["a"]
+
+
+def test_a_flux_default_may_hold_a_variable(project):
+    sync = flux_kustomization("a", "apps", postBuild={"substitute": {"APP": "shop"}})
+    project.write({"sync.yaml": sync, "apps/map.yaml": config_map("${CLAIM:-${APP}-data}")})
+    assert names(deployed()["a"]) == ["shop-data"]

@@ -82,6 +82,7 @@ def test_a_template_that_a_deployer_applies_is_a_fault(project):
     ("others", "expected"),
     [
         ({"render.sh": 'helm template . > "$DIR/base/all.yaml"\n'}, []),
+        ({"render.sh": 'OUT="$DIR/base/all.yaml"\nhelm template . > $OUT\n'}, []),
         ({"base/all.example.yaml": ""}, []),
         ({"render.sh": "cat base/all.yaml > small.yaml\n"}, [FAILED]),
     ],
@@ -206,3 +207,9 @@ def test_values_that_no_release_uses_and_a_chart_without_output_are_listed(proje
     assert "without output" in unchecked(project)
     assert "c/values-prod.yaml" in unchecked(project, "c/values-prod.yaml")
     assert unchecked(project, "--values", "c/values-prod.yaml") == "[]"
+
+
+def test_a_build_with_a_variable_in_a_name_is_filled_in_afterwards(project):
+    text = FAULTY.replace("web\nspec:", "${NAME}\nspec:\n  replicas: ${COUNT}")
+    assert rules(project.write({**BASE, "base/web.yaml": text})) == [TOO_MUCH]
+    assert "blanks" in unchecked(project)

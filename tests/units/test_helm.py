@@ -5,7 +5,7 @@ import pytest
 
 from support.programs import bin_folder
 from support.project import workload
-from support.trees import TOO_MUCH, chart, config_map, line_of, objects, unchecked, units
+from support.trees import SOUND, TOO_MUCH, chart, config_map, line_of, objects, unchecked, units
 
 MAIN = "shop/templates/main.yaml"
 FAILED = "input/build-failed"
@@ -207,3 +207,10 @@ def test_a_switch_among_a_missing_dependencys_defaults_is_off(project):
     template = "{{ if not .Values.db.metrics.enabled }}\n" + config_map("a") + "{{ end }}"
     project.write(chart("shop", template, metadata=REMOTE))
     assert [resource.name for resource in objects()] == ["a"]
+
+
+def test_an_object_that_helm_drops_for_its_hook_is_reported_each_time(project):
+    text = SOUND.replace("web\nspec", "web\n  annotations:\n    helm.sh/hook: preinstall\nspec")
+    project.write(chart("shop", text))
+    expected = [("order/invalid-annotation", "shop/templates/main.yaml", 6)]
+    assert [project.places(), project.places()] == [expected, expected]

@@ -344,3 +344,9 @@ def test_a_variables_value_is_shown_at_its_source(project):
         }
     )
     assert project.places() == [(MOVING, "settings.yaml", 4)]
+
+
+def test_a_tag_in_a_new_name_is_shown_at_its_entry(project):
+    images = "images: [{name: registry.example.com/web, newName: 'a.example/b:1', newTag: '2'}]\n"
+    project.write({**BASE, "prod/kustomization.yaml": "resources: [../base]\n" + images})
+    assert project.places() == [("image/invalid-reference", "prod/kustomization.yaml", 2)]

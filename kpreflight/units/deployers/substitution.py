@@ -7,7 +7,7 @@ from typing import Any
 
 from kpreflight.kube.unknowns import is_encrypted
 
-_VARIABLE = r"(?<!\$)\$\{(\w+)(?::?[=-]([^{}]*))?\}"
+_VARIABLE = r"(?<!\$)\$\{(\w+)(?::?[=-]((?:[^{}]|\{[^{}]*\})*))?\}"
 _OPT_OUT = r"kustomize\.toolkit\.fluxcd\.io/substitute: .?disabled"
 
 
@@ -37,6 +37,7 @@ class Substitution:
 
     def _value(self, variable: re.Match[str]) -> str:
         name, default = variable.groups()
+        default = default and re.sub(_VARIABLE, self._value, default)
         if name in self._values:
             return self._values[name] or default or ""
         return default if default is not None and self._knows_all else variable[0]

@@ -14,6 +14,7 @@ from kpreflight.source.walk import is_git_ignored
 from kpreflight.units.data import dig, merged, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.chart import Chart, chart_files, local_dependencies
+from kpreflight.units.helm.hooks import dropped_hooks
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.stream import HelmStream
@@ -128,6 +129,7 @@ class HelmSource(Source):
         if output.error is None and release.entry is None:
             notes += _left_aside(job, output.text)
         if output.error is None:
+            notes += dropped_hooks(job, self._entry, output.remarks)
             return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
         if not output.is_verdict:
             where = self._entry.excerpt(self._workspace.texts)
@@ -171,7 +173,8 @@ def _own_namespace(chart: Chart, output: str) -> str:
         return ""
     (other,) = spaces - {"default"}
     setting = rf"""(?im)^[ \w]*namespace: ["']?{other}\b""".encode()
-    return other if re.search(setting, chart.files.get("values.yaml", b"")) else ""
+    values = (content for name, content in chart.files.items() if name.endswith("values.yaml"))
+    return other if any(re.search(setting, each) for each in values) else ""
 
 
 def _is_enabled(dependency: Any, values: dict[str, Any]) -> bool:

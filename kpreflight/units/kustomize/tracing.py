@@ -211,7 +211,7 @@ def _settings(data: Any, origin: Origin, path: FieldPath, value: Any) -> Iterato
     key, parent = path[-1], path[-2] if len(path) > 1 else None
     if key == "image" and isinstance(value, str):
         for index, item in reversed(list(items("images"))):
-            if (text_at(item, "newName") or text_at(item, "name")) == image_name(value):
+            if image_name(text_at(item, "newName") or text_at(item, "name")) == image_name(value):
                 fields = (f for f in ("digest", "newTag", "newName") if dig(item, f) is not None)
                 yield "images", index, next(fields, "name")
     elif path == ("spec", "replicas"):
