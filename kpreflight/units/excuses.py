@@ -36,10 +36,12 @@ def is_about_absence(outcome: Outcome) -> bool:
 
 
 def _is_about_a_blank(outcome: Outcome) -> bool:
-    rule, field = str(getattr(outcome, "rule", "")), _refused_field(outcome)
-    if field is None or not rule.startswith(("api/", "schema/")) or rule == "schema/unknown-field":
+    field = _refused_field(outcome)
+    if not (field and isinstance(outcome, Finding) and re.match("api/|schema/", str(outcome.rule))):
         return False
-    return bool(re.search(_BLANK, text_at(field.resource.data, *field.path)))
+    # A value of the wrong type is gone from the data, and only the message still shows it.
+    shown = text_at(field.resource.data, *field.path) or outcome.message
+    return outcome.rule != "schema/unknown-field" and bool(re.search(_BLANK, shown))
 
 
 def _refused_field(outcome: Outcome) -> Field | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from kpreflight.findings import NotChecked
+from kpreflight.kube.pods import CSV
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
@@ -15,7 +16,6 @@ from kpreflight.source.walk import SUFFIXES, Globs
 from kpreflight.units.request import Request
 from kpreflight.units.stream import Loaded, Stream
 
-_CSV = "operators.coreos.com/ClusterServiceVersion"
 _BUNDLE_FOLDERS = ("manifests", "metadata")
 # A named file's neighbours are read for the references between them, while that stays quick.
 _MOST_NEIGHBOURS = 100
@@ -71,7 +71,7 @@ def _is_flat_bundle(folder: str, results: list[Loaded]) -> bool:
     """The layout before `manifests/`. Scaffolding keeps a stub of the same name in `bases/`."""
     return os.path.basename(folder) != "bases" and any(
         "clusterserviceversion" in os.path.basename(each.stream.path).lower()
-        and any(resource.gk == _CSV for resource in each.resources)
+        and any(resource.gk == CSV for resource in each.resources)
         for each in results
     )
 
