@@ -13,7 +13,13 @@ from kpreflight.settings import Settings
 from kpreflight.source.files import Files
 from kpreflight.units.assembly import Assembly
 from kpreflight.units.layout import CHART, DEPLOYERS, KUSTOMIZATIONS
-from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
+from kpreflight.units.plain import (
+    broken_neighbours,
+    excuse_forms,
+    folder_units,
+    neighbours,
+    plain_streams,
+)
 from kpreflight.units.request import Request, requests
 from kpreflight.units.stream import Load, Loaded
 
@@ -55,7 +61,7 @@ def _assemble(request: Request, load: Load) -> Assembly:
             units = folder_units(loaded, request.files)
             for folder in partial.intersection(units):
                 units[folder].complete = False
-            named += [each for each in loaded[len(named) :] if each.problems]
+            named += broken_neighbours(loaded[len(named) :])
             found = list(request.found)
             notes: list[Outcome] = [*request.passed_over()]
             return Assembly(list(units.values()), named, notes, len(found), frozenset(found), found)

@@ -49,6 +49,11 @@ def neighbours(request: Request) -> tuple[list[str], set[str]]:
     return list(dict.fromkeys(paths)), partial
 
 
+def broken_neighbours(others: Iterable[Loaded]) -> list[Loaded]:
+    """They leave their folder incomplete. Their objects are context, and do not count."""
+    return [each._replace(resources=[]) for each in others if each.problems]
+
+
 def _manifests_in(folder: str) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
         return [entry for entry in entries if entry.name.endswith(SUFFIXES) and entry.is_file()]

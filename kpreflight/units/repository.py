@@ -15,7 +15,13 @@ from kpreflight.units.deployers.forest import Forest
 from kpreflight.units.excuses import excuse_absent_fields, excuse_blanks
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_within
-from kpreflight.units.plain import excuse_forms, folder_units, neighbours, plain_streams
+from kpreflight.units.plain import (
+    broken_neighbours,
+    excuse_forms,
+    folder_units,
+    neighbours,
+    plain_streams,
+)
 from kpreflight.units.request import Request
 from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
 from kpreflight.units.strays import Strays
@@ -55,7 +61,8 @@ class _Tree:
         affected = self._affected(built)
         clusters = {each.unit.cluster for each in affected} | {unit.cluster for unit in units}
         units += [each.unit for each in built if each.unit.cluster in clusters]
-        loaded = [each for each in loose if each.stream.path in self._named or each.problems]
+        loaded = [each for each in loose if each.stream.path in self._named]
+        loaded += broken_neighbours(e for e in loose if e.stream.path not in self._named)
         loaded += [result for each in affected for result in each.loaded]
         outcomes: list[Outcome] = [*self._request.passed_over(), *unused, *strays]
         outcomes += [o for each in affected for o in self._outcomes(each)]

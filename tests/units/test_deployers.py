@@ -243,11 +243,11 @@ def test_flux_variables_are_filled_in_where_they_are_certain(project, post_build
 
 def test_the_configuration_names_files_that_a_pipeline_substitutes(project):
     project.write({"web/web.yaml": workload("ports:\n  - containerPort: ${PORT}\n")})
-    assert project.places()
+    assert project.places("web/web.yaml")
     project.write({"kpreflight.toml": 'substituted = ["web/"]\n'})
-    assert project.places() == []
+    assert project.places("web/web.yaml") == []
     project.write({"web/kustomization.yaml": "resources: [web.yaml]\n"})
-    assert project.places() == []
+    assert project.places("web/web.yaml") == []
 
 
 def test_sops_files_are_built_without_being_decrypted(project):

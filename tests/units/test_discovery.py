@@ -213,3 +213,9 @@ def test_a_build_with_a_variable_in_a_name_is_filled_in_afterwards(project):
     text = FAULTY.replace("web\nspec:", "${NAME}\nspec:\n  replicas: ${COUNT}")
     assert rules(project.write({**BASE, "base/web.yaml": text})) == [TOO_MUCH]
     assert "blanks" in unchecked(project)
+
+
+@pytest.mark.parametrize("hint", ["", "# ${HINT}\n"])
+def test_the_objects_of_a_broken_neighbour_do_not_count(project, hint):
+    project.write({"a.yaml": SOUND + hint, "b.yaml": config_map("b") + "---\nkind: ["})
+    assert project.report("a.yaml")["summary"]["resources"] == 1
