@@ -79,7 +79,69 @@ PROBED = {**LISTENS, "readinessProbe": {"httpGet": {"port": "http"}}}
 VOLUME = {"volumes": [{"name": "conf", "configMap": {"name": "web-conf"}}]}
 MAKER = {"containers": [{"name": "a", "image": "a:1", "args": ["--secret-name=web-tls"]}]}
 
+NOTHING = ["ref/selects-nothing"]
+ISTIO = "networking.istio.io/v1"
+WEB = [deployment(labels={"app": "web", "version": "v1"}), service(selector={"app": "web"})]
+
+
+def mounts(key):
+    return deployment(
+        pod=VOLUME, volumeMounts=[{"name": "conf", "mountPath": "/a", "subPath": key}]
+    )
+
+
+def stateful_set(governor):
+    plain = deployment()
+    return {**plain, "kind": "StatefulSet", "spec": {**plain["spec"], "serviceName": governor}}
+
+
+def to_subset(version, **route):
+    subsets = [{"name": "one", "labels": {"version": version}}]
+    http = [{"route": [{"destination": {"host": "web", "subset": "one"}, **route}]}]
+    return [
+        thing("DestinationRule", "web", api=ISTIO, spec={"host": "web", "subsets": subsets}),
+        thing("VirtualService", "web", api=ISTIO, spec={"http": http}),
+    ]
+
+
+def behind_gateway(name):
+    routes = thing("VirtualService", "web", api=ISTIO, spec={"gateways": [name, "mesh"]})
+    return [thing("Gateway", "public", "edge", ISTIO), routes]
+
+
+def policy(app):
+    spec = {"podSelector": {"matchLabels": {"app": app}}}
+    return thing("NetworkPolicy", "web", api="networking.k8s.io/v1", spec=spec)
+
+
+def scaler(api):
+    target = {"apiVersion": api, "kind": "Deployment", "name": "web"}
+    spec = {"maxReplicas": 3, "scaleTargetRef": target}
+    return thing("HorizontalPodAutoscaler", "web", api="autoscaling/v2", spec=spec)
+
+
+HEADLESS = thing("Service", "peers", spec={"clusterIP": "None", "selector": {"app": "web"}})
+CERTIFICATE = thing("Certificate", "web", api="cert-manager.io/v1", spec={"secretName": "web-tls"})
+FAR_SERVICE = thing("Service", "web", "other", labels={"app": "web"}, spec={"ports": [{"port": 1}]})
+
 CASES = {
+    "subPath of no key": ([mounts("c"), config_map("web-conf")], ["ref/missing-key"]),
+    "subPath of a key": ([mounts("a"), config_map("web-conf")], []),
+    "headless Service unused": ([stateful_set("web"), HEADLESS], MISSING),
+    "no headless Service": ([stateful_set("web")], []),
+    "subset of no pod": ([*WEB, *to_subset("v2")], NOTHING),
+    "subset without traffic": ([*WEB, *to_subset("v2", weight=0)], []),
+    "subset of some pods": ([*WEB, *to_subset("v1")], []),
+    "gateway elsewhere": (behind_gateway("public"), MISSING),
+    "gateway with its namespace": (behind_gateway("edge/public"), []),
+    "policy misses": ([deployment(), policy("web-app")], NOTHING),
+    "policy applies": ([deployment(), policy("web")], []),
+    "scaled kind in another group": ([deployment(), scaler("extensions/v1beta1")], MISSING),
+    "scaled kind in its group": ([deployment(), scaler("apps/v1")], []),
+    "monitor elsewhere": ([FAR_SERVICE, monitor({"app": "web"}, "http")], NOTHING),
+    "name of the maker": ([reads("web", "secret"), CERTIFICATE], MISSING),
+    "another word for the kind": ([reads("web-cert", "secret"), CERTIFICATE], MISSING),
+    "another Secret of the app": ([reads("web-database", "secret"), CERTIFICATE], []),
     "no evidence": ([reads("settings")], []),
     "typo": ([reads("web-cnofig"), config_map("web-config"), OPERATOR_ORDER], MISSING),
     "suffix lost": ([reads("web"), config_map("web-conf"), config_map("other")], MISSING),

@@ -31,6 +31,10 @@ class ImageFacts(NamedTuple):
         return _BUNDLE_LABEL in self.labels
 
     @property
+    def is_catalog(self) -> bool:
+        return any(label.startswith(f"{_OLM_LABELS}index.") for label in self.labels)
+
+    @property
     def non_program(self) -> str | None:
         """What this is, if it holds nothing to run."""
         if self.artifact:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kpreflight.kube.likeness import is_typo, is_variant
+from kpreflight.kube.likeness import differ_in_suffix, is_typo, is_variant
 from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, pod_templates
 from kpreflight.kube.producers import Products, is_external, producers_of
 from kpreflight.kube.reference_sites import (
@@ -91,7 +92,9 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
     unit = scope.derived(_Unit)
     candidates = unit.candidates(gk, namespace)
     for candidate in candidates:
-        if is_typo(name, candidate.name):
+        # An ExternalSecret or a Certificate is easily taken for the Secret that it makes.
+        is_its_maker = gk == SECRET and candidate.resource.name == name
+        if is_typo(name, candidate.name) or (is_its_maker and _is_spare(scope, gk, candidate.name)):
             yield _misnamed(candidate)
     yield from _misplaced(scope, gk, name, namespace)
     if may_be_generated(scope, namespace):
@@ -103,7 +106,8 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
     for candidate in candidates:
         # Services and workloads are useful with nothing referring to them, and a Secret is
         # often made by hand. Of other kinds, a lone unused object is there for this reference.
-        is_lone = len(candidates) == 1 and gk.startswith("core/") and gk not in (SECRET, SERVICE)
+        is_telling = gk.startswith("core/") and gk not in (SECRET, SERVICE)
+        is_lone = len(candidates) == 1 and (is_telling or differ_in_suffix(name, candidate.name))
         is_lone = is_lone and (scope.unit.kind != "plain" or len(scope.unit.resources) < _ONE_APP)
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
             if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
@@ -192,12 +196,12 @@ class _Unit:
         return frozenset().union(*map(_words, jobs))
 
     @cached_property
-    def _mentioned(self) -> frozenset[str]:
+    def _mentioned(self) -> Counter[str]:
         readers = [*self._scope.of_kind(*POD_HOLDERS), *(r for rs in self._custom for r in rs)]
         roles = self._scope.of_kind(
             *(f"rbac.authorization.k8s.io/{k}Role" for k in ("", "Cluster"))
         )
-        return frozenset().union(*map(_words, [*readers, *roles]))
+        return Counter(word for each in (*readers, *roles) for word in _words(each))
 
     def is_read_through_the_api(self, candidate: _Candidate) -> bool:
         """A flag or a role names it, or a label or type offers it to some controller."""
@@ -206,7 +210,8 @@ class _Unit:
             re.search("dashboard|datasource|secret-type|config", key) for key in labels
         )
         is_token = "service-account-token" in str(candidate.resource.root["type"].raw)
-        return is_offered or is_token or candidate.name in self._mentioned
+        by_its_maker = candidate.path[0] == "spec" and candidate.name in _words(candidate.resource)
+        return is_offered or is_token or self._mentioned[candidate.name] > by_its_maker
 
     def candidates(self, gk: str, namespace: str | None) -> list[_Candidate]:
         """The unit's objects of a kind, made by controllers or not, that share a namespace."""

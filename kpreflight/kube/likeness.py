@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 
 _HASH_SUFFIX = r"-[245-9bcdfghkmt]{10}$"  # As Kustomize's generators add.
+_KIND_SUFFIX = (
+    r"(?:-(?:svc|service|secrets?|creds|credentials|auth|tls|certs?|certificate"
+    r"|app|deploy|deployment))+$"
+)
 
 
 def _shared_start(one: str, other: str) -> int:
@@ -32,3 +36,9 @@ def is_variant(one: str, other: str) -> bool:
     one, other = (re.sub(_HASH_SUFFIX, "", name) for name in (one, other))
     short, long = sorted((one, other), key=len)
     return len(short) > 2 and (long.startswith(short) or long.endswith(f"-{short}"))
+
+
+def differ_in_suffix(one: str, other: str) -> bool:
+    """They name one thing, and end in different words for its kind: `web-svc`, `web-service`."""
+    stems = {re.sub(_KIND_SUFFIX, "", re.sub(_HASH_SUFFIX, "", name)) for name in (one, other)}
+    return len(stems) == 1

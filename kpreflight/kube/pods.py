@@ -44,6 +44,8 @@ EMBEDDED_TYPES: dict[str, tuple[tuple[str, ...], str]] = {
     CSV: (_CSV_DEPLOYMENT, "io.k8s.api.apps.v1.DeploymentSpec"),
 }
 
+PROBES = (("livenessProbe",), ("readinessProbe",), ("startupProbe",))
+HOOKS = (("lifecycle", "postStart"), ("lifecycle", "preStop"))
 CONTAINER_LISTS = ("initContainers", "containers", "ephemeralContainers")
 
 

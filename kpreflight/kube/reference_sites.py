@@ -10,6 +10,7 @@ from kpreflight.kube.pods import CONTAINER_LISTS, CSV, POD_TEMPLATES, ROLLOUT
 CONFIG_MAP, SECRET, SERVICE = "core/ConfigMap", "core/Secret", "core/Service"
 SERVICE_ACCOUNT, CLAIM = "core/ServiceAccount", "core/PersistentVolumeClaim"
 GATEWAY = "gateway.networking.k8s.io/Gateway"
+ROUTES = tuple(f"gateway.networking.k8s.io/{p}Route" for p in ("HTTP", "GRPC", "TLS", "TCP", "UDP"))
 VIRTUAL_SERVICE = "networking.istio.io/VirtualService"
 DESTINATION_RULE = "networking.istio.io/DestinationRule"
 _RBAC, _FLUX_SOURCE = "rbac.authorization.k8s.io", "source.toolkit.fluxcd.io"
@@ -82,7 +83,7 @@ _OUTSIDE_PODS: dict[str, tuple[Site, ...]] = {
     "apps/StatefulSet": (Site("spec", "serviceName", SERVICE, LOOSELY),),
     SERVICE_ACCOUNT: (Site("imagePullSecrets.*", "name", SECRET, LOOSELY),),
     CLAIM: (
-        Site("spec", "storageClassName", "storage.k8s.io/StorageClass", LOOSELY),
+        Site("spec", "storageClassName", "storage.k8s.io/StorageClass"),
         Site("spec", "volumeName", "core/PersistentVolume"),
     ),
     "networking.k8s.io/Ingress": (
@@ -98,9 +99,7 @@ _OUTSIDE_PODS: dict[str, tuple[Site, ...]] = {
     "autoscaling.k8s.io/VerticalPodAutoscaler": (
         Site("spec.targetRef", "name", "", kinds=(*_SCALABLE, "apps/DaemonSet")),
     ),
-    **{
-        f"gateway.networking.k8s.io/{p}Route": _ROUTE for p in ("HTTP", "GRPC", "TLS", "TCP", "UDP")
-    },
+    **dict.fromkeys(ROUTES, _ROUTE),
     GATEWAY: (Site("spec.listeners.*.tls.certificateRefs.*", "name", SECRET, kinds=(SECRET,)),),
     VIRTUAL_SERVICE: tuple(
         Site(f"spec.{at}", "host", SERVICE, parts=_ISTIO_PORT, is_host=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kpreflight.findings import Field
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import CONTAINER_LISTS, each, pod_templates
+from kpreflight.kube.pods import CONTAINER_LISTS, HOOKS, PROBES, each, pod_templates
 from kpreflight.kube.reference_sites import DESTINATION_RULE, SERVICE
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource
@@ -17,9 +17,7 @@ from kpreflight.kube.world import Scope
 NAME = ("metadata", "name")
 MAPS_OF_KEYS = ("data", "stringData", "binaryData")
 SERVICE_TARGET_PORT = ("spec", "ports", "*", "targetPort")
-_PROBES = (("livenessProbe",), ("readinessProbe",), ("startupProbe",))
-_HOOKS = (("lifecycle", "postStart"), ("lifecycle", "preStop"))
-_PORT_USERS = [(*at, how, "port") for at in _PROBES + _HOOKS for how in ("httpGet", "tcpSocket")]
+_PORT_USERS = [(*at, how, "port") for at in PROBES + HOOKS for how in ("httpGet", "tcpSocket")]
 _VOLUME_USERS = (("volumeMounts", "*", "name"), ("volumeDevices", "*", "name"))
 _PART_FIELDS = {
     "port": (("spec", "ports", "*", "name"), ("spec", "ports", "*", "port")),

@@ -77,15 +77,21 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
     user, supplier = need.spot.step.install, spot.step.install
     meeting = _meeting(need.user, user, provider.resource, supplier)
     is_deadlock = need.stuck is not None and timeline.holds_up(need.stuck, spot)
-    if is_deadlock:
-        severity = WARNING if meeting and _is_assumed(timeline, meeting, user) else ERROR
+    if is_deadlock and not (meeting and _is_assumed(timeline, meeting, user)):
+        severity = ERROR
     elif meeting is None or _is_left_to_a_person(meeting, user, supplier):
         return None
+    elif is_deadlock:
+        severity = WARNING
     else:
         if isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource):
             return None
         is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
-        severity = INFO if user.retries == "unlimited" or is_by_hand else WARNING
+        # Whether a later hook comes in time depends on `helm install --wait`.
+        may_wait = (
+            user.tool == "Helm" and not user.deployer and spot.step.index < need.spot.step.index
+        )
+        severity = INFO if user.retries == "unlimited" or is_by_hand or may_wait else WARNING
     charts = {*provider.aliases, *(unit.chart for unit in supplier.units if supplier is not user)}
     if charts - {None} and (bootstrapped := timeline.world.derived(bootstrapped_names)):
         if not charts.isdisjoint(bootstrapped):

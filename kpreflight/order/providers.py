@@ -38,6 +38,7 @@ class Unseen:
         self.serving: dict[str, list[Provider]] = defaultdict(list)
         self.intercepting: list[tuple[Provider, Table]] = []
         self.any_crd: list[Provider] = []  # Unrendered sources named like `crds`.
+        self.without_crds: dict[str, tuple[Provider, str]] = {}  # With the value that adds them.
         self._namesakes: dict[str, list[Provider]] = defaultdict(list)
         self._timeline = timeline
         for unit in units:
@@ -91,6 +92,9 @@ class Unseen:
                 if not unit.complete and values.install_crds(row):
                     for name in row.get("serves", ()):
                         self.serving[name].append(provider)
+                elif not unit.complete and values.overlook_crds(row):
+                    switch = provider, row["crds-values"][0]
+                    self.without_crds |= dict.fromkeys(row.get("serves", ()), switch)
                 is_unseen = not unit.complete or row.get("registers-at-run-time")
                 if is_unseen and "intercepts" in row and values.keep_webhooks(row):
                     self.intercepting.append((provider, row))
@@ -128,6 +132,11 @@ class _Values:
         if settings:
             return "true" in settings
         return self._has_more if row.get("crds-opt-in") else not self._skips_crds
+
+    def overlook_crds(self, row: Table) -> bool:
+        """Whoever turns them off in so many words installs them another way."""
+        paths = row.get("crds-values", [])
+        return bool(paths) and not self._skips_crds and not self._settings(paths)
 
     def keep_webhooks(self, row: Table) -> bool:
         return {"false", "ignore"}.isdisjoint(self._settings(row.get("webhook-values", [])))

@@ -234,3 +234,32 @@ def test_long_items_take_no_long_time(project, piece):
     start = time.process_time()
     project.findings("--select", "args")
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    ("fragment", "found"),
+    [
+        ("command: [dump, --to=/b/$(date +%F)]", ["shell-syntax"]),
+        ("args: ['--id=`hostname`']", ["shell-syntax"]),
+        ("args: ['--rule=Host(`a.b`)']", []),
+        ("args: ['--port= 80']", ["stray-whitespace"]),
+        ("args: ['--port=80 ']", ["stray-whitespace"]),
+        ("args: ['--prefix=web: ']", []),
+        ("command: ['']", ["not-a-program"]),
+        ("command: [store, serve /data]", ["merged-items"]),
+        ("args: [--a=true, --cache, 'false']", ["detached-boolean"]),
+        (r'command: [sh, -c, "serve\n  --port=80"]', ["folded-script"]),
+        (r'command: [sh, -c, "serve \\\n  --port=80"]', []),
+        (r'command: [sh, -c, "a=(\n  --port=80\n)\nserve $a"]', []),
+        (r'command: [sh, -c, "case $a in\n  -h) exit;;\nesac"]', []),
+    ],
+)
+def test_what_only_a_shell_or_a_person_reads_as_meant(project, fragment, found):
+    assert rules(project, fragment) == found
+
+
+@pytest.mark.parametrize(("name", "found"), [("IP", ["variable-not-expanded"]), ("OTHER", [])])
+def test_a_config_map_value_is_not_expanded(project, name, found):
+    settings = f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{B: $({name})}}}}"
+    fragment = POD_IP + "envFrom: [{configMapRef: {name: a}}]"
+    assert rules(project, fragment, **{"app/settings": settings}) == found

@@ -42,6 +42,9 @@ def application(metadata="", policy="{}"):
         ("ko://example.com/cmd/a", None, "error placeholder"),
         ("gcr.io/PROJECT_ID/a:1", "warning placeholder", "error placeholder"),
         ("example.com/a:IMAGE_TAG", "warning placeholder", "warning placeholder"),
+        ("example.com/a:__TAG__", None, "error placeholder"),
+        ("your-registry/a:1", "warning placeholder", "warning placeholder"),
+        ("yourls/yourls:1", None, None),
         ("controller:latest", None, "warning placeholder"),
         ("frontend", None, None),
         ("auto", None, None),
@@ -150,7 +153,9 @@ def affinity(*terms):
         (["linux/amd64"], {"os": {"name": "windows"}}, "error"),
         (["windows/amd64"], {"nodeSelector": {"kubernetes.io/os": "linux"}}, "error"),
         (["linux/amd64"], affinity((ARCH, "NotIn", ["amd64"])), "error"),
-        (["linux/amd64"], affinity((ARCH, "In", ["amd64", "arm64"])), "info"),
+        (["linux/amd64"], affinity((ARCH, "In", ["amd64", "arm64"])), "warning"),
+        (["windows/amd64"], {}, "warning"),
+        (["windows/amd64"], {"nodeSelector": {"pool": "win"}}, "info"),
         (["linux/amd64"], affinity((ARCH, "In", ["arm64"]), ("disk", "In", ["ssd"])), None),
     ],
 )
@@ -326,3 +331,27 @@ def test_no_value_of_the_wrong_type_crashes_a_rule(project, kind, junk):
     )
     run = project.run("check", "--select", "args,image,nonroot", "--format", "concise")
     assert run.status in (0, 1), [line for line in run.out.splitlines() if "crashed" in line]
+
+
+def test_a_route_shows_that_openshift_assigns_the_uid(uses):
+    project = with_facts(uses(WEB, securityContext={"runAsNonRoot": True}), user="")
+    assert verdicts(project) == ["error root-image"]
+    folder = next(project.root.rglob("*.json")).parent
+    route = {"apiVersion": "route.openshift.io/v1", "kind": "Route", "metadata": {"name": "web"}}
+    (folder / "route.yaml").write_text(json.dumps(route))
+    assert verdicts(project) == []
+    assert "OpenShift" in json.dumps(project.report()["summary"]["not_checked"])
+
+
+@pytest.mark.parametrize(
+    ("facts", "found"),
+    [
+        ({"entrypoint": ["/manager"]}, ["warning not-runnable"]),
+        ({"entrypoint": ["/bin/opm"]}, []),
+        ({"entrypoint": []}, []),
+    ],
+)
+def test_a_catalog_source_needs_a_catalog(project, facts, found):
+    source = {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource"}
+    source |= {"metadata": {"name": "web"}, "spec": {"sourceType": "grpc", "image": WEB}}
+    assert verdicts(with_facts(project.write({"a.yaml": json.dumps(source)}), **facts)) == found

@@ -50,9 +50,13 @@ def test_chart_that_is_installed_before_flux(project, path, text):
     assert verdicts(project, files | {path: text}) == []
 
 
-def test_chart_whose_crds_come_from_elsewhere(project):
-    files = cluster(kustomization("tls"), tls=[helm_release("cert-manager"), ISSUER])
-    assert verdicts(project, files) == []
+@pytest.mark.parametrize(
+    ("values", "found"),
+    [({"crds": {"enabled": False}}, []), ({}, ["warning crd-not-ready ClusterIssuer/acme"])],
+)
+def test_chart_that_installs_no_crds(project, values, found):
+    files = cluster(kustomization("tls"), tls=[helm_release("cert-manager", values=values), ISSUER])
+    assert verdicts(project, files) == found
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,15 @@ def hook(event="pre-install", **more):
             ["error needed-later Job/migrate"],
         ),
         ([config_map(), job(container=reading(), notes=hook("pre-upgrade"))], []),
+        (
+            [config_map(), job(container=reading(), notes=hook("post-delete"))],
+            ["error hook-gone Job/migrate"],
+        ),
+        ([config_map(), job(container=reading(), notes=hook("pre-delete"))], []),
+        (
+            [*server(), webhook(), config_map(notes=hook("post-install"))],
+            ["info webhook-not-ready ConfigMap/settings"],
+        ),
         ([config_map(notes=hook("post-install")), deployment(container=reading())], []),
         (
             [config_map(notes=hook("pre-upgrade")), job(container=reading(), notes=hook())],

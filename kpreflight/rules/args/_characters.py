@@ -71,15 +71,18 @@ def _retyped(word: str) -> str:
 def stray_whitespace(line: CommandLine) -> Iterator[Finding]:
     for index, word in line.unusual:
         bare = word.strip()
+        if re.fullmatch(rf"{FLAG}= +[\w/$][^\s]*", bare):
+            bare = bare.replace(" ", "")
         if bare == word or not re.fullmatch(rf"{FLAG}(=\S+)?", bare):
             continue
-        if "=" in bare and word[0] == "-" and (word[-1] == " " or re.search(r"=[{\[]", bare)):
-            continue  # A prefix or a separator may end in a space, and JSON in a line break.
+        # A prefix or a separator may end in a space, and JSON in a line break.
+        if re.fullmatch(rf"(?s){FLAG}=(?:(?!(?:\d+|true|false) )\S+ +|[{{\[].*)", word):
+            continue
         stray = "a line break" if "\n" in word else "a space"
         yield line.finding(
             "args/stray-whitespace",
             index,
-            f"{line.quoted(index)} has {stray} at its edge, which is part of the argument",
+            f"{line.quoted(index)} has {stray} at an edge, which is part of the argument",
             "remove it; end a block scalar's header with '-', as in '>-'",
             Fix.safe("remove the whitespace", Edit.set(line.items[index], bare)),
         )

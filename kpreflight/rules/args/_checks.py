@@ -20,6 +20,7 @@ _CHECKS = (
     _flags.merged_items,
     _flags.flag_with_value,
     _flags.literal_quotes,
+    _flags.detached_boolean,
     _scripts.missing_script,
     _scripts.quoted_script,
     _scripts.folded_script,

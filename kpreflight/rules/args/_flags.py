@@ -27,6 +27,11 @@ _TOOLS = (
     "python",
     "python3",
 )
+# Switches of controller-runtime, klog and the Kubernetes components.
+_GO_SWITCH = (
+    r"--?(?:leader-elect|enable-leader-election|metrics-secure|enable-http2|zap-devel"
+    r"|(?:also)?logtostderr|profiling|anonymous-auth|kubelet-insecure-tls)"
+)
 
 
 def _is_tolerant(line: CommandLine) -> bool:
@@ -102,6 +107,8 @@ def _is_merged(line: CommandLine, index: int, word: str) -> bool:
         return False
     if index == line.has_program and line.tool in _TOOLS:
         return bool(re.match(r"[\w./][\w./-]* \S", word))
+    if index == 1 == line.has_program and re.fullmatch(r"[a-z][\w-]* \.?/\S+", word):
+        return True
     # With no `command`, a path or an interpreter suggests that the entrypoint is a shell.
     is_command_line = not line.has_program and re.match(r"\S*/|(python|java|node|exec)", word)
     return not is_command_line and not word.startswith("-") and bool(re.match(_SUBCOMMAND, word))
@@ -126,3 +133,17 @@ def literal_quotes(line: CommandLine) -> Iterator[Finding]:
                 "remove the quotes; YAML strips them only round a whole item",
                 make("remove the quotes", Edit.set(line.items[index], flag + value)),
             )
+
+
+def detached_boolean(line: CommandLine) -> Iterator[Finding]:
+    for index, word in enumerate(line.words):
+        flag = line.before(index)
+        if word != "false" or not re.fullmatch(FLAG, flag) or not line.is_argument(index):
+            continue
+        # Other parsers take the next item, but then the neighbours are seldom written with `=`.
+        has_example = any(re.fullmatch(f"{FLAG}=(?:true|false)", each) for each in line.words)
+        if has_example or re.fullmatch(_GO_SWITCH, flag):
+            edits = Edit.set(line.items[index - 1], f"{flag}=false"), Edit.remove(line.items[index])
+            message = f"a Go program reads `{flag}` as true, and 'false' as a separate argument"
+            fix = Fix.unsafe("join flag and value with '='", *edits)
+            yield line.finding("args/detached-boolean", index, message, f"write {flag}=false", fix)

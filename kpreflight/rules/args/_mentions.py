@@ -8,15 +8,12 @@ from typing import Literal, NamedTuple
 
 from kpreflight.images.uses import decoded_templates
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import containers, each
+from kpreflight.kube.pods import HOOKS, PROBES, containers, each
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.args._line import FLAG, CommandLine
-from kpreflight.rules.args.context import holds_dollar
 
 # The kubelet reads left to right: `$$` is an escape, and a name runs to the first `)`.
 _TOKEN = r"\$\$|\$\(([^)]{0,256})\)|\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"
-_PROBES = (("livenessProbe",), ("readinessProbe",), ("startupProbe",))
-_HOOKS = (("lifecycle", "postStart"), ("lifecycle", "preStop"))
 # Programs and flags that mean `${VAR}` is expanded by the program.
 _EXPANDS_ITSELF = ("envsubst", "eval ", "fluent-bit", "otelcol", "opentelemetry", "--spring.")
 _HOLDS_A_TEMPLATE = (
@@ -45,7 +42,7 @@ class Mention(NamedTuple):
 def doubtful_mentions(resource: Resource) -> Iterator[Mention]:
     for template in decoded_templates(resource):
         for container in containers(template["spec"]):
-            if holds_dollar(container.raw):
+            if "$" in str(container.raw):
                 yield from _Scan(container).mentions()
 
 
@@ -62,10 +59,10 @@ class _Scan:
         expands = any(sign in context.lower() for sign in _EXPANDS_ITSELF)
         yield from self._in_environment(expands)
         yield from (m for m in self._in_line(line, "command", expands) if not _is_expanded(m))
-        for handler in (*_PROBES, *_HOOKS):
+        for handler in (*PROBES, *HOOKS):
             action = container.at(*handler)
             if action["exec"].raw:
-                site: Site = "probe" if handler in _PROBES else "hook"
+                site: Site = "probe" if handler in PROBES else "hook"
                 found = self._in_line(CommandLine(action["exec"]), site, False)
                 yield from (mention for mention in found if not _is_expanded(mention))
             for field in (("path",), ("host",), ("httpHeaders", "*", "value")):

@@ -9,6 +9,9 @@ from kpreflight.findings import Edit, Finding, Fix
 from kpreflight.rules.args._line import FLAG, CommandLine
 
 _OPERATOR = r"&&|\|\|?|[&;<]|[12&]?>>?(?:&[12]| ?/\S+)?"
+_SUBSTITUTION = (
+    r"(?<![$\\])\$\((?:date|hostname|cat|id) [^()]+\)|`(?:date|hostname|cat|id)(?: [^`]+)?`"
+)
 # For these, such characters are operands.
 _TAKE_OPERATORS = ("find", "test", "[", "expr", "tmux", "tr", "cut", "awk", "grep", "parallel")
 _FILE_TOOLS = ("rm", "cp", "mv", "cat", "ls", "chown", "chmod", "chgrp")
@@ -27,6 +30,8 @@ def shell_syntax(line: CommandLine) -> Iterator[Finding]:
             fix = Fix.safe(advice, Edit.set(item, bare) if bare else Edit.remove(item))
         elif re.fullmatch(_OPERATOR, word):
             what = "a shell operator"
+        elif _is_substitution(line, word):
+            what = "a command substitution"
         elif line.program in _FILE_TOOLS and re.fullmatch(r"~/\S*|[^-\s][^\s*]*+\*\S*", word):
             what = "a pattern for a shell to expand"
         else:
@@ -37,3 +42,11 @@ def shell_syntax(line: CommandLine) -> Iterator[Finding]:
         yield line.finding("args/shell-syntax", index, message, advice, fix)
         if fix is None:
             return
+
+
+def _is_substitution(line: CommandLine, word: str) -> bool:
+    """An unknown entrypoint or a script may evaluate a phrase, but seldom a flag or a path."""
+    is_phrase = " " in re.sub(_SUBSTITUTION, "", word)
+    return (
+        not is_phrase and not line.program.endswith(".sh") and bool(re.search(_SUBSTITUTION, word))
+    )

@@ -35,6 +35,8 @@ def first_item_faults(line: CommandLine) -> Iterator[Finding]:
         what, advice = "a keyword of Docker's health checks", "name the program itself"
         edit = Edit.remove(first) if word == "CMD" else Edit.split(first, ("sh", "-c"))
         fix = Fix.safe("write it as Kubernetes runs it", edit)
+    elif not word and line.has_program:
+        what, advice = "empty", "name the program, or remove `command` to keep the entrypoint"
     elif word in SHELL_WORDS:
         what, advice = "part of the shell's language", _USE_A_SHELL
     elif re.fullmatch(r"[A-Za-z_]\w*=\S*", word):

@@ -77,11 +77,26 @@ def folded_script(line: CommandLine) -> Iterator[Finding]:
         effect = "a backslash escapes a space, not a line break, so the next word starts with one"
     elif script.startswith("set ") and re.match(_SET_AND_MORE, script):
         effect = "the commands after `set` are on its line, so they are its arguments and never run"
+    elif flag := _stranded_flag(script):
+        effect = f"the line that starts with `{flag}` is run as a command of its own"
+        advice = "end the line before it with a backslash; '>' does not fold indented lines"
     elif command := _folded_command(line.items[line.script]):
         effect = f"the line that starts with `{command}` is joined to the command before it"
     else:
         return
     yield line.finding("args/folded-script", line.script, f"in this script {effect}", advice)
+
+
+def _stranded_flag(script: str) -> str | None:
+    """A flag that starts a line which nothing joins to the one before."""
+    if not re.search(r"\n[ \t]*--?[a-z]", script):
+        return None
+    # Arrays list flags line by line, and so do the patterns of `case`.
+    code = re.sub(r"(?s)=\(.*?(?:\n[ \t]*\)|$)|\bcase\b.*", "", without_quoted_text(script))
+    if re.search(r"[\"']\$\(|\$\([^()]*[\"']|`", script):
+        return None  # Quotes nest there, so what is code is not certain.
+    match = re.search(r"[^\\\s][ \t]*\n\s*(--?[a-z][\w-]*)", code)
+    return match[1] if match else None
 
 
 def _folded_command(script: Node) -> str | None:

@@ -13,7 +13,7 @@ _OTHERS = (
     *("args/literal-quotes", "args/merged-items", "args/stray-whitespace", "args/typographic"),
     *("args/template-residue", "args/not-a-program", "args/shell-syntax", "args/split-script"),
     *("args/missing-script", "args/folded-script", "args/double-dollar"),
-    "args/not-in-image",
+    *("args/not-in-image", "args/detached-boolean"),
 )
 _QUOTES = ("'", '"')
 PLAIN = "-=./:,_@$()\0abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -30,7 +30,7 @@ SHELL_WORDS = (
     "while",
     "until",
 )
-_DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", "curl"})
+_DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", "curl", ""})
 
 
 @rule("args/flag-with-value", WARNING, (*CONTAINER, "core.ExecAction"), also=_OTHERS)
@@ -38,7 +38,7 @@ def command_line(holder: Node) -> Iterator[Finding]:
     command = holder.raw.get("command", ())
     text = "\0".join(("", *command, *holder.raw.get("args", ()), ""))
     is_odd = text.strip(PLAIN) or "sh\0" in text or "=-" in text or ",-" in text or "\0---" in text
-    if is_odd or (command and is_doubtful_program(command[0])):
+    if is_odd or "\0false\0" in text or (command and is_doubtful_program(command[0])):
         from kpreflight.rules.args._checks import faults
 
         yield from faults(holder)

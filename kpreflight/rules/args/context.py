@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import marshal
 from collections.abc import Iterator
-from typing import Any
 
 from kpreflight.findings import ERROR, WARNING, Finding
 from kpreflight.kube.pods import POD_HOLDERS
@@ -15,14 +13,9 @@ from kpreflight.rules.registry import cross_rule, prepare
 _OTHERS = ("args/variable-defined-later", "args/variable-not-expanded", "args/shell-variable")
 
 
-def holds_dollar(data: dict[str, Any]) -> bool:
-    """Serialising is far quicker than visiting each string, but a length may look like one."""
-    return b"$" in marshal.dumps(data, 2) and "$" in str(data)
-
-
 @summary
 def _has_doubtful_variables(resource: Resource) -> bool:
-    if not holds_dollar(resource.data):
+    if "$" not in (resource.document.text if resource.document else str(resource.data)):
         return False
     from kpreflight.rules.args._mentions import doubtful_mentions
 

@@ -32,10 +32,13 @@ def platform_faults(image: Node, pod: Node, facts: ImageFacts, world: World) -> 
     if unserved and unserved == candidates:
         severity, nodes = ERROR, f"the pod can only land on {_names(unserved)}"
     elif is_chosen and (some := [p for p in unserved if has_nodes or p.startswith("linux/")]):
-        # A generic list of architectures says less about the cluster than its nodes do.
-        severity, nodes = WARNING if has_nodes else INFO, f"the pod may land on {_names(some)}"
+        severity, nodes = WARNING, f"the pod may land on {_names(some)}"
     elif "linux/amd64" in unserved:
-        severity, nodes = INFO, "nothing keeps the pod off linux/amd64"
+        # A cluster may be all ARM, but every cluster has Linux nodes.
+        is_exposed = facts.is_windows_only and not (
+            pod["nodeSelector"] or terms or pod["runtimeClassName"]
+        )
+        severity, nodes = WARNING if is_exposed else INFO, "nothing keeps the pod off linux/amd64"
     else:
         return
     choices = (pod.at("nodeSelector", _ARCH), pod.at("nodeSelector", _OS), pod.at(*_REQUIRED))

@@ -38,6 +38,9 @@ _STAND_IN_TAG = (
     r"|to[-_]?be[-_]?(?:replaced|set)|replaced?|placeholder|todo|tbd|x{3,}|v?x\.[xy]\.[xz]"
     r"|null|nil|none|undefined|unset"
 )
+_STAND_IN_OWNER = (
+    r"(?<![^/])your[-_]?(?:docker[-_]?(?:hub)?[-_]?)?(?:registry|repo|org|user|project)[\w.-]*(?=/)"
+)
 
 
 def faults(resource: Resource, use: ImageUse) -> Iterator[Outcome]:
@@ -50,9 +53,13 @@ def faults(resource: Resource, use: ImageUse) -> Iterator[Outcome]:
     yield from _registry_faults(where, use.text, reference)
     if reference.digest or use.pull_policy == "Never":
         return
-    if re.fullmatch(_STAND_IN_TAG, reference.target):
-        message = f"the tag {quoted(reference.tag)} looks like a placeholder that nothing replaced"
-        advice = "name a tag that was pushed"
+    if re.fullmatch(_VARIABLE, reference.target):
+        yield from _unparsable(resource, use, "")
+    elif stand_in := re.fullmatch(_STAND_IN_TAG, reference.target) or re.search(
+        _STAND_IN_OWNER, use.text
+    ):
+        message = f"{quoted(stand_in[0])} looks like a placeholder that nothing replaced"
+        advice = "name an image that was pushed"
         yield Finding(where, message, help=advice, rule="image/placeholder", severity=WARNING)
     elif _is_moving(reference.target) and not (use.is_followed or _is_updated(resource, reference)):
         yield from _moving(resource, use, reference)
@@ -85,7 +92,7 @@ def _registry_faults(where: Field, text: str, reference: Reference) -> Iterator[
 def _unparsable(resource: Resource, use: ImageUse, reason: str) -> Iterator[Outcome]:
     where, text = Field(resource, use.path), use.text
     # A password may be written before the host, as in a URL.
-    image = quoted(re.sub(r"[^/@]*@(?=[^/]+/)", "***@", text))
+    image = quoted(re.sub(r"(?<![^/@])[^/@]*@(?=[^/]+/)", "***@", text))
     if re.search(_VARIABLE, text) and not is_applied_as_written(resource):
         advice = "check the pipeline's output as well"
         yield NotChecked("with a variable that a pipeline may fill in", text, "image", advice)

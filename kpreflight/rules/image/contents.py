@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,10 @@ def not_runnable(resource: Resource, scope: Scope) -> Iterator[Finding]:
         facts = scope.world.images.get(use.text)
         if facts and facts.non_program and _is_run(resource, use, facts):
             verdict, severity = f"is {facts.non_program}, according to {facts.source}", ERROR
+        elif facts and facts.is_catalog and resource.gk == CSV and use.role == "container":
+            verdict, severity = f"is an OLM catalog, according to {facts.source}", WARNING
+        elif facts and use.role == "catalog" and _is_another_program(facts):
+            verdict, severity = f"has no catalog's label, according to {facts.source}", WARNING
         elif not facts and is_olm and use.role != "volume" and _is_named_like_a_bundle(use.text):
             verdict, severity = "is named like an OLM bundle", WARNING
         else:
@@ -65,6 +70,12 @@ def not_runnable(resource: Resource, scope: Scope) -> Iterator[Finding]:
             help="name the catalog (index) image that lists it" if is_catalog else advice,
             severity=severity,
         )
+
+
+def _is_another_program(facts: ImageFacts) -> bool:
+    """Catalogs from before the labels run `registry-server` or `opm`, or a script that does."""
+    argv = " ".join((*(facts.entrypoint or ()), *(facts.command or ())))
+    return bool(argv) and not facts.is_catalog and not re.search(r"opm|regist|catalog|sh\b", argv)
 
 
 def _is_named_like_a_bundle(text: str) -> bool:

@@ -36,7 +36,7 @@ def _is_plain_release(text: str) -> bool:
     reference = reference_or_none(text)
     if reference is None or not reference.registry.rstrip("0123456789:")[-1:].isalpha():
         return False
-    if "." in reference.repository:
+    if "." in reference.repository or "your" in text:
         return False
     version = (reference.tag or "").removeprefix("v")
     return bool(reference.digest) or version.replace(".", "").isdigit()

@@ -63,10 +63,20 @@ def image_user(resource: Resource, scope: Scope) -> Iterator[Outcome]:
         facts = scope.world.images.get(use.text)
         if facts and (facts.missing or facts.non_program):
             continue  # The `image` family names the cause.
-        if facts is None or facts.user is None:
+        if scope.derived(_is_for_openshift):
+            advice = "configure `openshift = true`"
+            yield NotChecked("whose UID OpenShift probably assigns", use.text, "image", advice)
+        elif facts is None or facts.user is None:
             yield _without_facts(resource, use)
         elif not facts.is_windows_only:
             yield from _judged(use.holder(resource), facts.user, f"according to {facts.source}")
+
+
+def _is_for_openshift(scope: Scope) -> bool:
+    """The unit cannot be applied elsewhere, or its Namespace has a range of UIDs."""
+    ranges = ("metadata", "annotations", "openshift.io/sa.scc.uid-range")
+    has_range = any(namespace.at(*ranges) for namespace in scope.of_kind("core/Namespace"))
+    return has_range or "route.openshift.io/Route" in scope.by_kind
 
 
 @cross_rule("nonroot/root-image", ERROR, POD_HOLDERS)

@@ -14,9 +14,8 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.olm._csv import is_stub, owned_crds
 from kpreflight.rules.registry import cross_rule
+from kpreflight.schema.custom.spec import IDENTITY
 from kpreflight.wording import quoted
-
-_IDENTITY = ("apiVersion", "kind", "metadata")
 
 
 @cross_rule("olm/invalid-example", ERROR, CSV)
@@ -62,7 +61,7 @@ def _faults(example: dict[str, Any], annotation: Node, scope: Scope) -> Iterator
             severity=WARNING,
         )
         return
-    if all(value is None for key, value in example.items() if key not in _IDENTITY):
+    if all(value is None for key, value in example.items() if key not in IDENTITY):
         return  # A blank form, for the user to fill in.
     from kpreflight.schema.custom.definition import check_against_crd
 

@@ -97,6 +97,11 @@ def at_least_one(operator: Resource, scope: Scope) -> Iterator[Finding]:
     related = [
         Label(Field(each, _NAME), "created here") for each in scope.named(_NAMESPACE, namespace)
     ]
+    if deployer := scope.unit.deployer:
+        options = deployer.at("spec", "syncPolicy", "syncOptions")
+        creating = [each for each in options if each.raw == "CreateNamespace=true"]
+        if namespace == scope.unit.namespace and not namespace.startswith("openshift-"):
+            related += [Label(option, "created here") for option in creating]
     related += scope.derived(_idle_groups)[:1]
     is_certain = bool(state and state.of_kind(OPERATOR_GROUP))
     if related or is_certain:

@@ -73,8 +73,8 @@ def _invalid(resource: Resource, found: dict[str, str]) -> Iterator[Finding]:
 
 
 def _gone_hooks(judge: Judge) -> Iterator[Finding]:
-    for user, spot in judge.placed(judge.index.of_kind(*POD_HOLDERS)):
-        install = spot.step.install
+    for user in judge.index.of_kind(*POD_HOLDERS):
+        install = judge.timeline.install_of(user.unit)
         for reference in references(user):
             if not is_vital(user, reference):
                 continue
@@ -82,7 +82,20 @@ def _gone_hooks(judge: Judge) -> Iterator[Finding]:
             if len(providers) != 1 or providers[0].unit is not user.unit:
                 continue
             hook = providers[0]
-            if hook.gk == reference.gk and (fate := _fate(hook, user, install)):
+            if install.tool == "Helm" and _outlives(user, hook):
+                yield Finding(
+                    Field(user, reference.path),
+                    f"{user} is a post-delete hook and needs {hook}, which is deleted before it",
+                    help=f"make {hook} a post-delete hook too, or use pre-delete",
+                    related=[Label(Field(hook, ("metadata", "name")), "part of the release")],
+                    rule=GONE,
+                    severity=ERROR,
+                )
+            elif (
+                user in install.spots
+                and hook.gk == reference.gk
+                and (fate := _fate(hook, user, install))
+            ):
                 key, what = fate
                 yield Finding(
                     Field(user, reference.path),
@@ -92,6 +105,11 @@ def _gone_hooks(judge: Judge) -> Iterator[Finding]:
                     rule=GONE,
                     severity=ERROR if key != HELM_HOOK else WARNING,
                 )
+
+
+def _outlives(user: Resource, needed: Resource) -> bool:
+    is_kept = needed.at("metadata", "annotations", "helm.sh/resource-policy").raw == "keep"
+    return "post-delete" in helm.hooks_of(user) and not (helm.hooks_of(needed) or is_kept)
 
 
 def _fate(hook: Resource, user: Resource, install: Install) -> tuple[str, str] | None:

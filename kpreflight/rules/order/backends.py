@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label, Severity
-from kpreflight.kube.absence import absent, exists_unseen, may_be_generated
+from kpreflight.kube.absence import Absence, absent, exists_unseen, may_be_generated
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
@@ -18,6 +18,7 @@ from kpreflight.order.kinds import API_SERVICE, CERTIFICATE
 from kpreflight.order.kubectl import is_dumped, is_showcase
 from kpreflight.order.webhooks import Callee, callees, versions_of
 from kpreflight.rules.registry import cross_rule, prepare
+from kpreflight.rules.scaling import autoscalers_of
 from kpreflight.wording import listed, quoted
 
 _CALLERS = (*WEBHOOK_CONFIGURATIONS, API_SERVICE, CRD)
@@ -126,7 +127,17 @@ def _no_pods(callee: Callee, services: list[Resource], scope: Scope) -> Iterator
     own = scope.world.scope(service.unit)
     if not own.of_kind(*POD_HOLDERS) or _may_be_unseen(own, service.namespace):
         return
-    if all(pods_behind(each, own) == [] for each in services):
+    behind = [workload for workload, _ in pods_behind(service, own) or ()]
+    if len(services) == 1 and behind and all(_is_stopped(each, own) for each in behind):
+        yield Finding(
+            callee.service["name"],
+            f"{callee.title} is served by {behind[0]}, which has no replicas,"
+            f" so {_effect(callee)[0]}",
+            help="run a replica, or remove the webhook with its server",
+            related=[Label(Field(behind[0], ("spec", "replicas")), "set here")],
+            severity=WARNING,
+        )
+    elif all(pods_behind(each, own) == [] for each in services):
         yield Finding(
             callee.service["name"],
             f"{callee.title} calls {service}, which selects no pod, so {_effect(callee)[0]}",
@@ -136,6 +147,10 @@ def _no_pods(callee: Callee, services: list[Resource], scope: Scope) -> Iterator
         )
 
 
+def _is_stopped(workload: Resource, scope: Scope) -> bool:
+    return workload.at("spec", "replicas").raw == 0 and not autoscalers_of(workload, scope.cluster)
+
+
 @cross_rule("order/webhook-certificate", ERROR, _CALLERS)
 def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
     called = _called(holder, scope)
@@ -143,7 +158,9 @@ def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
     if ca is None:
         return
     node, name, namespace = ca
-    if absence := absent(scope, CERTIFICATE, name, namespace):
+    if absence := absent(scope, CERTIFICATE, name, namespace) or _renamed(
+        called[0], name, namespace, scope
+    ):
         effect, severity = _effect(called[0])
         yield Finding(
             node,
@@ -165,6 +182,19 @@ def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
                 related=[Label(callee.service, "called here")],
                 severity=severity,
             )
+
+
+def _renamed(callee: Callee, name: str, namespace: str, scope: Scope) -> Absence | None:
+    """The unit has a Certificate for the webhook's Service, under another name."""
+    if scope.find(CERTIFICATE, name, namespace) or exists_unseen(
+        scope, CERTIFICATE, name, namespace
+    ):
+        return None
+    host = "{}.{}.svc".format(*callee.address)
+    for certificate in scope.of_kind(CERTIFICATE):
+        if host in (each.raw for each in certificate.at("spec", "dnsNames")):
+            return Absence(f"; did you mean {quoted(certificate.name)}?", certificate)
+    return None
 
 
 def _is_for_others(certificate: Resource, host: str) -> bool:

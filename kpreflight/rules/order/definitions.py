@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 
+from kpreflight.findings import Field, Finding, Label
 from kpreflight.kube.kinds import CRD
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Index, defined_kind
@@ -17,7 +19,7 @@ from kpreflight.order.kinds import LONG_RUNNING, NAMESPACE, spec_of
 from kpreflight.order.marks import SYNC_OPTIONS
 from kpreflight.order.providers import Provider
 from kpreflight.order.webhooks import served_as
-from kpreflight.rules.order.judge import Judge
+from kpreflight.rules.order.judge import NAME, Judge
 from kpreflight.wording import quoted
 
 _BUILT_IN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
@@ -49,6 +51,25 @@ def check_kinds(judge: Judge) -> None:
             if fault and not _may_come_apart(judge, fault):
                 claim = f"needs {_the_crd(fault.provider)}"
                 judge.report("order/crd-not-ready", fault, ("kind",), claim, _help(judge, fault))
+
+
+def check_chart_crds(judge: Judge) -> Iterator[Finding]:
+    """A chart that installs its CRDs only on request, where nothing else could bring them."""
+    world = judge.world
+    for group, (provider, value) in judge.unseen.without_crds.items():
+        users = [found[0] for found in judge.index.by_kind.values() if found[0].group == group]
+        if not users or judge.unseen.any_crd or judge.unseen.of_kind(users[0].gk):
+            continue
+        crd = f"{served_as(world, users[0].gk)[0]}.{group}"
+        is_hidden = any(not unit.complete and not unit.chart for unit in world.units)
+        if not (is_hidden or world.named(CRD, crd) or judge.exists(CRD, crd)):
+            yield Finding(
+                Field(users[0], ("kind",)),
+                f"{users[0]} needs a CRD that {provider} installs only with `{value}: true`",
+                related=[Label(Field(provider.resource, NAME), "installs the chart")],
+                help="set that value, or list the CRD under `external` in the configuration",
+                rule="order/crd-not-ready",
+            )
 
 
 def _may_come_apart(judge: Judge, fault: Fault) -> bool:

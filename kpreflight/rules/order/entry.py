@@ -37,6 +37,7 @@ def first_install(cluster: Cluster) -> Iterator[Outcome]:
             interception.check_webhooks(judge)
             startup.check_startup(judge)
             yield from judge.findings()
+            yield from definitions.check_chart_crds(judge)
             yield from annotations.check_annotations(judge)
 
 

@@ -46,6 +46,15 @@ def service_monitor_has_targets(monitor: Resource, scope: Scope) -> Iterator[Fin
             return
         if any(map(index.has_unknown_labels, namespaces)):
             return
+    for service in scope.derived(service_index).matching(selector, None)[:1]:
+        yield Finding(
+            labels.parent,
+            f"the matching Service is in namespace '{service.namespace}', so {_NOTHING_SCRAPED}",
+            related=[Label(Field(service, ("metadata", "namespace")), "it is here")],
+            help="list that namespace in `namespaceSelector.matchNames`",
+            on_key=True,
+        )
+        return
     candidates = [
         Labelled(service_facts(service).labels or {}, Field(service, ("metadata", "labels")))
         for service in scope.of_kind(SERVICE)[:_MOST_CANDIDATES]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.node import Node
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
@@ -42,13 +43,21 @@ def service_reaches_pods(service: Resource, scope: Scope) -> Iterator[Finding]:
 
 @cross_rule("ref/selects-nothing", WARNING, "policy/PodDisruptionBudget")
 def budget_reaches_pods(budget: Resource, scope: Scope) -> Iterator[Finding]:
-    labels = budget.at("spec", "selector", "matchLabels")
+    return _reaches_pods(budget.at("spec", "selector"), scope, "the budget protects nothing")
+
+
+@cross_rule("ref/selects-nothing", WARNING, "networking.k8s.io/NetworkPolicy")
+def policy_reaches_pods(policy: Resource, scope: Scope) -> Iterator[Finding]:
+    return _reaches_pods(policy.at("spec", "podSelector"), scope, "the policy applies to nothing")
+
+
+def _reaches_pods(label_selector: Node, scope: Scope, effect: str) -> Iterator[Finding]:
+    labels, owner = label_selector["matchLabels"], label_selector.resource
     selector = without_added_labels(labels.mapping)
-    if selector and selected_pods(scope, selector, budget.namespace) == []:
+    if selector and selected_pods(scope, selector, owner.namespace) == []:
         from kpreflight.rules.ref._near_miss import missed_pods
 
-        where = Field(budget, labels.path)
-        yield from missed_pods(where, selector, scope, "the budget protects nothing")
+        yield from missed_pods(Field(owner, labels.path), selector, scope, effect)
 
 
 def _target_ports(service: Resource, selected: list[Selected]) -> Iterator[Finding]:

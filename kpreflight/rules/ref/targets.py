@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, each
 from kpreflight.kube.reference_sites import (
+    CLAIM,
     CONFIG_MAP,
     LOOSELY,
     REFERRING_KINDS,
@@ -34,7 +36,24 @@ def _keys(holder: Resource) -> frozenset[str] | None:
     return frozenset(key for field in fields for key in holder.data.get(field, ())) or None
 
 
+@summary
+def _mounted_keys(workload: Resource) -> tuple[tuple[Reference, str, FieldPath], ...]:
+    """Each `subPath` into a whole ConfigMap or Secret, and where it is written."""
+    found = []
+    for reference in references(workload):
+        path = reference.path
+        if path[-4:-3] != ("volumes",) or reference.gk == CLAIM or reference.parts:
+            continue
+        pod, volume = workload.at(*path[:-4]), workload.at(*path[:-2]).raw.get("name")
+        for name in CONTAINER_LISTS:
+            for key in each(pod, (name, "*", "volumeMounts", "*", "subPath")):
+                if key.known and key.raw.strip("./") and key.parent.raw.get("name") == volume:
+                    found.append((reference, key.raw.removeprefix("./"), key.path))
+    return tuple(found)
+
+
 prepare("ref", REFERRING_KINDS, references)
+prepare("ref", POD_HOLDERS, _mounted_keys)
 prepare("ref", (CONFIG_MAP, SECRET), _keys)
 
 
@@ -55,6 +74,28 @@ def targets_exist(referrer: Resource, scope: Scope) -> Iterator[Finding]:
                 yield from _missing_port(where, wanted, targets)
             elif what == "listener" and targets:
                 yield from _missing_listener(where, str(wanted), targets)
+
+
+@cross_rule("ref/missing-key", ERROR, POD_HOLDERS)
+def mounted_keys_exist(workload: Resource, scope: Scope) -> Iterator[Finding]:
+    for reference, key, path in _mounted_keys(workload):
+        if reference.need != LOOSELY and "$" not in key:
+            targets = scope.find(reference.gk, reference.name, workload.namespace)
+            yield from _missing_key(Field(workload, path), key, reference, targets, scope)
+
+
+@cross_rule("ref/missing-object", WARNING, "autoscaling/HorizontalPodAutoscaler")
+def scaled_kind_exists(autoscaler: Resource, scope: Scope) -> Iterator[Finding]:
+    for reference in references(autoscaler):
+        node = autoscaler.at(*reference.path[:-1], "apiVersion")
+        targets = scope.find(reference.gk, reference.name, autoscaler.namespace)
+        if targets and node.text and not node.raw.startswith(f"{targets[0].group}/"):
+            meant = f"{targets[0].group}/{targets[0].version}"
+            yield Finding(
+                node,
+                f"{targets[0]!r} is in '{meant}', so the autoscaler does not find it",
+                fix=Fix.unsafe(f"use '{meant}'", Edit.set(node, meant)),
+            )
 
 
 def _missing_object(referrer: Resource, reference: Reference, scope: Scope) -> Iterator[Finding]:
@@ -115,9 +156,13 @@ def _missing_key(
         return
     holder = targets[0] if targets else products[0].producer
     message = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} has no key {quoted(key)}"
-    if reference.need == TO_START:
-        message += ", so the container cannot start"
-    yield _lacking("ref/missing-key", where, message, key, key_sets[0] or (), holder)
+    finding = _lacking("ref/missing-key", where, message, key, key_sets[0] or (), holder)
+    if where.path[-1] == "subPath":
+        finding.message += ", so an empty directory is mounted in place of the file"
+        finding.severity = WARNING
+    elif reference.need == TO_START:
+        finding.message += ", so the container cannot start"
+    yield finding
 
 
 def _missing_port(
@@ -146,7 +191,7 @@ def _missing_port(
 
 
 def _missing_listener(where: Field, wanted: str, gateways: Sequence[Resource]) -> Iterator[Finding]:
-    names = [str(item["name"].text) for each in gateways for item in each.at("spec", "listeners")]
+    names = [str(item["name"].text) for one in gateways for item in one.at("spec", "listeners")]
     if names and wanted not in names:
         message = f"Gateway {quoted(gateways[0].name)} has no listener {quoted(wanted)}"
         path = ("spec", "listeners")

@@ -1,0 +1,59 @@
+"""Faults that show only when a deployer, a webhook and what they name are read together."""
+
+import pytest
+
+from support.installs import (
+    application,
+    crd,
+    deployment,
+    kustomization,
+    obj,
+    server,
+    verdicts,
+    webhook,
+    widget,
+    write,
+)
+
+
+def test_webhook_whose_server_has_no_replicas(project):
+    service, workload = server()
+    workload["spec"]["replicas"] = 0
+    found = verdicts(project, {"all.yaml": [service, workload, webhook()]})
+    assert found == ["warning webhook-service ValidatingWebhookConfiguration/guard"]
+
+
+@pytest.mark.parametrize(("host", "count"), [("guard.guard.svc", 1), ("shop.example.com", 0)])
+def test_certificate_for_the_webhook_under_another_name(project, host, count):
+    certificate = obj("cert-manager.io/v1/Certificate", "tls", "guard", spec={"dnsNames": [host]})
+    hook = webhook(notes={"cert-manager.io/inject-ca-from": "guard/serving"})
+    found = verdicts(project, {"all.yaml": [certificate, *server(), hook]})
+    assert [each.split()[1] for each in found] == ["webhook-certificate"] * count
+
+
+@pytest.mark.parametrize(("automated", "count"), [(True, 1), (False, 0)])
+def test_children_that_a_person_syncs_have_no_assumed_order(project, automated, count):
+    children = [application(n, w, automated=automated) for n, w in (("parts", 1), ("crds", 2))]
+    files = {"root.yaml": [application("apps")], "apps/all.yaml": children}
+    files |= {"parts/a.yaml": [widget()], "crds/a.yaml": [crd()]}
+    assert len(verdicts(project, files)) == count
+
+
+@pytest.mark.parametrize(("name", "count"), [("web", 0), ("web-app", 1), ("database", 0)])
+def test_health_check_of_an_object_that_is_not_applied(project, name, count):
+    check = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "namespace": "shop"}
+    files = {
+        "sync/a.yaml": [kustomization("web", healthChecks=[check])],
+        "web/a.yaml": [deployment()],
+    }
+    assert len(write(project, files).findings("--select", "ref/missing-object")) == count
+
+
+@pytest.mark.parametrize(("options", "count"), [(["CreateNamespace=true"], 1), ([], 0)])
+def test_namespace_that_argo_cd_creates_has_no_operator_group(project, options, count):
+    subscription = obj("operators.coreos.com/v1alpha1/Subscription", "parts", "shop")
+    files = {
+        "root.yaml": [application("parts", syncOptions=options)],
+        "parts/a.yaml": [subscription],
+    }
+    assert len(write(project, files).findings("--select", "olm/operator-group")) == count
