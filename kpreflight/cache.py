@@ -7,10 +7,11 @@ import os
 import sys
 import time
 from contextlib import suppress
+from zlib import crc32
 
 from kpreflight.source.files import write_atomically
 
-_CHECKSUM_SIZE = 16
+_CHECKSUM_SIZE = 4
 # These can be made again offline, and every edit adds to them.
 _EXPIRING_SECTIONS = ("renders", "checked")
 _UNUSED_SECONDS = 14 * 24 * 3600
@@ -37,7 +38,8 @@ def digest(*parts: str | bytes) -> str:
 
 
 def _checksum(payload: bytes) -> bytes:
-    return hashlib.sha256(payload).digest()[:_CHECKSUM_SIZE]
+    """Started from 1, so that a file of zeros does not pass."""
+    return crc32(payload, 1).to_bytes(_CHECKSUM_SIZE)
 
 
 class Cache:
