@@ -56,13 +56,13 @@ def is_for_a_tool(value: dict[str, Any]) -> bool:
         return False
     if group in TOOL_GROUPS or group.endswith(".config.k8s.io"):
         return True
-    if not group and version != "v1" and version.lower() != "v1" and "spec" not in value:
-        return True
     metadata = value.get("metadata")
     if type(metadata) is dict:
         annotations = metadata.get("annotations")
         local = type(annotations) is dict and annotations.get("config.kubernetes.io/local-config")
         return version == "builtin" or local in ("true", True)
+    if not group and version.lower() != "v1" and "spec" not in value:
+        return True
     # No object lacks metadata, so in a group that we do not know this is some tool's settings.
     lacks_body = "items" not in value and "spec" not in value and "name" not in value
     has_settings = len(value) > 2 or value["kind"].endswith(("Config", "Configuration"))

@@ -219,3 +219,8 @@ def test_a_build_with_a_variable_in_a_name_is_filled_in_afterwards(project):
 def test_the_objects_of_a_broken_neighbour_do_not_count(project, hint):
     project.write({"a.yaml": SOUND + hint, "b.yaml": config_map("b") + "---\nkind: ["})
     assert project.report("a.yaml")["summary"]["resources"] == 1
+
+
+def test_an_object_with_a_wrong_version_and_no_spec_is_refused(project):
+    project.write({"a.yaml": manifest("v1beta1", "ConfigMap", "a", data={})})
+    assert rules(project) == ["schema/unknown-kind"]
