@@ -128,6 +128,7 @@ class _Tree:
         for result in unlisted:
             if strays.shares_a_folder(result):  # Its kustomization might fill them in.
                 excuse_absent_fields(result)
+                partial.add(os.path.dirname(result.stream.path))  # The rest is in the build.
         loaded = [each for each in loaded if each.stream.path not in patches]
         excuse_forms(request, loaded)
         units = folder_units(loaded, request.files)

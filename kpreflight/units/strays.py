@@ -41,7 +41,9 @@ class Strays:
         is_custom = not any(is_kubernetes_group(each.group) for each in result.resources)
         lacks_fields = any(map(is_about_absence, result.outcomes))
         if re.search(NAMED_AS_PATCH, path[len(owner.folder) :]):
-            return is_custom or lacks_fields or self._repeats_an_object(result, owner)
+            # A Job that patches something is named so too.
+            has_pods = any(dig(r.data, *at) for r in result.resources for at in _POD_SPECS)
+            return not has_pods or lacks_fields or self._repeats_an_object(result, owner)
         is_suspect = lacks_fields or (is_custom and self.shares_a_folder(result))
         return is_suspect and self._repeats_an_object(result, owner)
 

@@ -224,3 +224,9 @@ def test_the_objects_of_a_broken_neighbour_do_not_count(project, hint):
 def test_an_object_with_a_wrong_version_and_no_spec_is_refused(project):
     project.write({"a.yaml": manifest("v1beta1", "ConfigMap", "a", data={})})
     assert rules(project) == ["schema/unknown-kind"]
+
+
+def test_an_unlisted_patch_of_something_absent_is_not_judged(project):
+    text = manifest("policy/v1beta1", "PodDisruptionBudget", "old")
+    assert rules(project.write({**BASE, "base/budget_patch.yaml": text})) == []
+    assert "1 patch file" in unchecked(project)
