@@ -125,6 +125,12 @@ CERTIFICATE = thing("Certificate", "web", api="cert-manager.io/v1", spec={"secre
 FAR_SERVICE = thing("Service", "web", "other", labels={"app": "web"}, spec={"ports": [{"port": 1}]})
 
 CASES = {
+    "lone Service": ([ingress("storefront", number=80), service()], MISSING),
+    "lone Secret with the key": ([reads_key("database", "user"), secret("login")], MISSING),
+    "another port, undeclared": (
+        [deployment(**PROBED), service(selector={"app": "web"}, name="metrics", targetPort=9090)],
+        [],
+    ),
     "subPath of no key": ([mounts("c"), config_map("web-conf")], ["ref/missing-key"]),
     "subPath of a key": ([mounts("a"), config_map("web-conf")], []),
     "headless Service unused": ([stateful_set("web"), HEADLESS], MISSING),

@@ -16,7 +16,6 @@ from kpreflight.kube.reference_sites import (
     LOOKALIKES,
     REFERRING_KINDS,
     SECRET,
-    SERVICE,
 )
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource, summary
@@ -61,12 +60,14 @@ def exists_unseen(scope: Scope, gk: str, name: str, namespace: str | None) -> bo
     return any(r.is_unknown(_NAME) for r in scope.of_kind(gk)[:_MOST_CANDIDATES])
 
 
-def absent(scope: Scope, gk: str, name: str, namespace: str | None) -> Absence | None:
+def absent(
+    scope: Scope, gk: str, name: str, namespace: str | None, keys: Sequence[str] = ()
+) -> Absence | None:
     """Evidence that the object is missing, or None if it is there or may be."""
     if scope.find(gk, name, namespace):
         return None
     absence = _from_state(scope, gk, namespace)
-    clue = next(_clues(scope, gk, name, namespace), None)
+    clue = next(_clues(scope, gk, name, namespace, keys), None)
     if clue:
         absence = clue._replace(is_certain=absence is not None)
     if absence is None or exists_unseen(scope, gk, name, namespace):
@@ -88,7 +89,9 @@ def _from_state(scope: Scope, gk: str, namespace: str | None) -> Absence | None:
     return None
 
 
-def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[Absence]:
+def _clues(
+    scope: Scope, gk: str, name: str, namespace: str | None, keys: Sequence[str]
+) -> Iterator[Absence]:
     unit = scope.derived(_Unit)
     candidates = unit.candidates(gk, namespace)
     for candidate in candidates:
@@ -104,9 +107,13 @@ def _clues(scope: Scope, gk: str, name: str, namespace: str | None) -> Iterator[
             if _is_spare(scope, other_gk, name):
                 yield Absence(f"; there is a {other.kind} of that name", other, ("kind",))
     for candidate in candidates:
-        # Services and workloads are useful with nothing referring to them, and a Secret is
-        # often made by hand. Of other kinds, a lone unused object is there for this reference.
-        is_telling = gk.startswith("core/") and gk not in (SECRET, SERVICE)
+        # A lone unused object is there for this reference. But a Secret is often made by hand,
+        # so it has to hold the key as well.
+        is_telling = gk.startswith(("core/", "apps/")) or gk.endswith("/Role")
+        if gk == SECRET:
+            is_telling = any(
+                candidate.resource.at(f, key) for f in ("data", "stringData") for key in keys
+            )
         is_lone = len(candidates) == 1 and (is_telling or differ_in_suffix(name, candidate.name))
         is_lone = is_lone and (scope.unit.kind != "plain" or len(scope.unit.resources) < _ONE_APP)
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):

@@ -87,6 +87,8 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
         if isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource):
             return None
         is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
+        # An ApplicationSet makes its Applications at once, whoever applies it.
+        is_by_hand = is_by_hand and meeting.user is not meeting.provider
         # Whether a later hook comes in time depends on `helm install --wait`.
         may_wait = (
             user.tool == "Helm" and not user.deployer and spot.step.index < need.spot.step.index

@@ -47,6 +47,7 @@ def application(metadata="", policy="{}"):
         ("yourls/yourls:1", None, None),
         ("controller:latest", None, "warning placeholder"),
         ("frontend", None, None),
+        ("frontend:latest", None, "warning moving-tag"),
         ("auto", None, None),
         (" ", None, None),
         (f"{WEB} ", "error invalid-reference", "error invalid-reference"),

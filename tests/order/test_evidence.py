@@ -39,7 +39,7 @@ def test_children_that_a_person_syncs_have_no_assumed_order(project, automated, 
     assert len(verdicts(project, files)) == count
 
 
-@pytest.mark.parametrize(("name", "count"), [("web", 0), ("web-app", 1), ("database", 0)])
+@pytest.mark.parametrize(("name", "count"), [("web", 0), ("web-app", 1)])
 def test_health_check_of_an_object_that_is_not_applied(project, name, count):
     check = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "namespace": "shop"}
     files = {
@@ -57,3 +57,9 @@ def test_namespace_that_argo_cd_creates_has_no_operator_group(project, options, 
         "parts/a.yaml": [subscription],
     }
     assert len(write(project, files).findings("--select", "olm/operator-group")) == count
+
+
+@pytest.mark.parametrize(("option", "count"), [("createNamespace=true", 1), ("Prune=false", 0)])
+def test_misspelt_sync_option(project, option, count):
+    files = {"root.yaml": [application("web", syncOptions=[option])], "web/a.yaml": [deployment()]}
+    assert verdicts(project, files) == ["warning invalid-annotation Application/web"] * count

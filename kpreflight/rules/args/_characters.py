@@ -101,6 +101,11 @@ def environment_faults(variable: Node) -> Iterator[Finding]:
     if residue := _residue(value.raw, _RESIDUES):
         message = f"{subject} holds what a template prints for {residue[0]}"
         yield Finding(value, message, help=residue[1])
+    elif re.search("PASS|SECRET|TOKEN", str(variable["name"].raw)) and re.search(
+        r"(?<!\$)\$\$(?![$({])", value.raw
+    ):
+        message = f"Kubernetes turns '$$' into '$' in {subject}"
+        yield Finding(value, message, help="read it from a Secret", rule="args/double-dollar")
     elif match := re.fullmatch(r"""(["'])(true|false|\d+)\1""", value.raw):
         yield Finding(
             value,

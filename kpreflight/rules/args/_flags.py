@@ -11,6 +11,7 @@ from kpreflight.rules.args._line import FLAG, CommandLine, carries_code
 
 _PRINTERS = ("echo", "printf")
 _IN_QUOTES = r"""(?:"([^"]*)"|'([^']*)')"""
+_IN_BROKEN_QUOTES = r"""\\"([\w./:@-]+)\\"|(?<==)["']([\w./:@-]+)"""
 _MORE_FLAGS = rf"""({FLAG})=([^\s"']*|{_IN_QUOTES})\s+(?:-\s+)?(?:--[A-Za-z]|{FLAG}=)"""
 _SUBCOMMAND = r"[\w./-]+(?: [\w./:-]+){0,3}?\s+(?:- )?--[a-z]"
 # Their first argument is a subcommand or a file, never a phrase.
@@ -95,13 +96,17 @@ def merged_items(line: CommandLine) -> Iterator[Finding]:
                 index,
                 f"{line.quoted(index)} is one argument, so the program does not see its parts",
                 "give each part a list item of its own; in a template, print the list with toYaml",
-                split_fix(line, index, [each for each in shell_words(spaced) if each != "-"]),
+                None
+                if word[0] == "["
+                else split_fix(line, index, [each for each in shell_words(spaced) if each != "-"]),
             )
 
 
 def _is_merged(line: CommandLine, index: int, word: str) -> bool:
     if match := re.match(_MORE_FLAGS, word):
         return not carries_code(match[1]) and not match[2].startswith("-")
+    if re.fullmatch(r'\["-.*"\]', word) and not line.before(index).startswith("-"):
+        return True
     is_for_a_script = line.shell is not None or line.program.endswith(".sh")
     if is_for_a_script or line.before(index).startswith("-") or not shell_words(word):
         return False
@@ -116,15 +121,15 @@ def _is_merged(line: CommandLine, index: int, word: str) -> bool:
 
 def literal_quotes(line: CommandLine) -> Iterator[Finding]:
     for index, word in line.unusual:
-        match = re.fullmatch(rf"({FLAG}=)?{_IN_QUOTES}", word)
+        match = re.fullmatch(rf"({FLAG}=)?(?:{_IN_QUOTES}|{_IN_BROKEN_QUOTES})", word)
         if not match or line.tool in _PRINTERS:
             continue
-        flag, value = match[1] or "", match[2] or match[3] or ""
+        flag, value = match[1] or "", next(filter(None, match.groups()[1:]), "")
         # Go's list flags are CSV, where `""` is an empty list and quotes keep a comma.
         if re.fullmatch(r'.*[^su]s=""', word):
             continue
         is_value = flag or re.fullmatch(FLAG, line.before(index))
-        if is_value or re.fullmatch(r"-.*|[\w./:@=-]+", value):
+        if is_value or re.fullmatch(r"-.*|[\w./:@=-]+|https?://\S+", value):
             make = Fix.unsafe if "," in value else Fix.safe
             yield line.finding(
                 "args/literal-quotes",

@@ -13,7 +13,7 @@ from kpreflight.kube.resource import Resource
 from kpreflight.rules.args._line import FLAG, CommandLine
 
 # The kubelet reads left to right: `$$` is an escape, and a name runs to the first `)`.
-_TOKEN = r"\$\$|\$\(([^)]{0,256})\)|\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)"
+_TOKEN = r"\$\$|\$\(([^)]{0,256})\)|\$\{([A-Za-z_]\w*)(?::-[\w./:-]*)?\}|\$([A-Za-z_]\w*)"
 # Programs and flags that mean `${VAR}` is expanded by the program.
 _EXPANDS_ITSELF = ("envsubst", "eval ", "fluent-bit", "otelcol", "opentelemetry", "--spring.")
 _HOLDS_A_TEMPLATE = (
@@ -21,7 +21,7 @@ _HOLDS_A_TEMPLATE = (
     r"|template|format|pattern"
 )
 
-Site = Literal["command", "env", "probe", "hook", "subPathExpr", "subPath", "httpGet"]
+Site = Literal["command", "env", "probe", "hook", "subPathExpr", "subPath", "httpGet", "path"]
 
 
 class Mention(NamedTuple):
@@ -72,6 +72,9 @@ class _Scan:
             yield from (m for m in self._in(node, "subPathExpr") if not _is_expanded(m))
         for node in each(container, ("volumeMounts", "*", "subPath")):
             yield from (m for m in self._in(node, "subPath") if m.definition)
+        for path in (("workingDir",), ("volumeMounts", "*", "mountPath")):
+            for node in each(container, path):
+                yield from (m for m in self._in(node, "path") if m.definition)
 
     def _in(self, node: Node, site: Site, in_script: bool = False) -> Iterator[Mention]:
         if "$" not in node.raw or not node.known:
@@ -79,7 +82,9 @@ class _Scan:
         for written, match in {m[0]: m for m in re.finditer(_TOKEN, node.raw)}.items():
             outer, _, name = (match[1] or match[2] or match[3] or "").rpartition("$(")
             definition = self._defined.get(name)
-            if definition or (not outer and re.fullmatch(r"[A-Za-z_][\w-]*", name)):
+            # `$( A )` and `$(A:-1)` look up that whole text.
+            is_garbled = not in_script and name.strip().partition(":-")[0] in self._defined
+            if definition or is_garbled or (not outer and re.fullmatch(r"[A-Za-z_][\w-]*", name)):
                 text = f"$({name})" if outer else written
                 yield Mention(
                     node, site, text, name, self._container, definition, in_script, bool(outer)
@@ -110,10 +115,11 @@ class _Scan:
                     )
                     if is_meant and mention.name not in earlier:
                         yield mention
-                elif (
-                    mention.definition and not expands and _is_final(name, value.raw, mention.name)
-                ):
-                    yield mention
+                elif not expands and _is_final(name, value.raw, mention.name):
+                    # Settings in lower case go to programs that expand ${HOSTNAME} themselves.
+                    is_host = mention.name == "HOSTNAME" and name.isupper()
+                    if mention.definition or is_host:
+                        yield mention
             earlier.add(name)
 
 

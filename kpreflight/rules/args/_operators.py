@@ -12,6 +12,9 @@ _OPERATOR = r"&&|\|\|?|[&;<]|[12&]?>>?(?:&[12]| ?/\S+)?"
 _SUBSTITUTION = (
     r"(?<![$\\])\$\((?:date|hostname|cat|id) [^()]+\)|`(?:date|hostname|cat|id)(?: [^`]+)?`"
 )
+_CHAIN = r"\w && [\w./]|\w >>? ?/[\w./-]+$|\w \| (?:grep|gzip|tee|psql|mysql)\b"
+# These may hand an argument to a shell, or only print it.
+_RUNNERS = r"sh$|entry|init|tini|run|exec|wait|start|su|env|echo|print|awk|sed|[jy]q|cron|lock|oc$"
 # For these, such characters are operands.
 _TAKE_OPERATORS = ("find", "test", "[", "expr", "tmux", "tr", "cut", "awk", "grep", "parallel")
 _FILE_TOOLS = ("rm", "cp", "mv", "cat", "ls", "chown", "chmod", "chgrp")
@@ -28,7 +31,7 @@ def shell_syntax(line: CommandLine) -> Iterator[Finding]:
             what, advice = "a line continuation", "remove the backslash"
             item, bare = line.items[index], word[:-1].rstrip()
             fix = Fix.safe(advice, Edit.set(item, bare) if bare else Edit.remove(item))
-        elif re.fullmatch(_OPERATOR, word):
+        elif re.fullmatch(_OPERATOR, word) or _is_chain(line, index):
             what = "a shell operator"
         elif _is_substitution(line, word):
             what = "a command substitution"
@@ -50,3 +53,12 @@ def _is_substitution(line: CommandLine, word: str) -> bool:
     return (
         not is_phrase and not line.program.endswith(".sh") and bool(re.search(_SUBSTITUTION, word))
     )
+
+
+def _is_chain(line: CommandLine, index: int) -> bool:
+    """Only a known program's own argument: the value of a flag may be a command or a query."""
+    word, previous = line.words[index], line.before(index)
+    if not line.has_program or line.shell is not None or re.search(_RUNNERS, line.program):
+        return False
+    is_value = previous.startswith("--") or word.startswith("-") or "--" in line.words
+    return not is_value and bool(re.search(_CHAIN, word))

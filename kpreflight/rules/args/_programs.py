@@ -37,6 +37,8 @@ def first_item_faults(line: CommandLine) -> Iterator[Finding]:
         fix = Fix.safe("write it as Kubernetes runs it", edit)
     elif not word and line.has_program:
         what, advice = "empty", "name the program, or remove `command` to keep the entrypoint"
+    elif word.startswith("~/"):
+        what, advice = "a path that only a shell expands", "write the home directory out"
     elif word in SHELL_WORDS:
         what, advice = "part of the shell's language", _USE_A_SHELL
     elif re.fullmatch(r"[A-Za-z_]\w*=\S*", word):

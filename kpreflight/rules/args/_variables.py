@@ -25,6 +25,7 @@ _SOURCES = {"configMapRef": "core/ConfigMap", "secretRef": "core/Secret"}
 _NEVER_EXPANDED = {
     "hook": ("lifecycle hooks", "use a shell: [sh, -c, '... \"$NAME\"']"),
     "httpGet": ("`httpGet`", "write the value itself, or use an exec action with a shell"),
+    "path": ("`workingDir` and `mountPath`", "write the path itself"),
     "subPath": ("`subPath`", "use `subPathExpr`, with $(NAME)"),
 }
 
@@ -116,7 +117,9 @@ def _shell_variable(mention: Mention, scope: Scope) -> Finding | None:
         advice = f"use a shell: [sh, -c, '... \"${name}\"']"
     elif _is_itself(mention):
         advice = "write the whole value; the image's own variables cannot be extended here"
-    elif definition:
+    elif name == "HOSTNAME" and not definition:
+        advice = "define a variable from `fieldRef: metadata.name`, and write $(NAME)"
+    elif definition and ":-" not in mention.written:
         mended = re.sub(rf"(?<!\$)\$(?:\{{{name}\}}|{name}\b)", f"$({name})", node.raw)
         # Expanding puts a secret's value on the command line, which the author may be avoiding.
         is_safe = mention.site != "env" and not definition.at("valueFrom", "secretKeyRef")

@@ -48,10 +48,16 @@ def is_doubtful_program(word: str) -> bool:
     return word in _DOUBTFUL_PROGRAMS or word[:1] == "-" or "=" in word or "," in word
 
 
-@rule("args/template-residue", WARNING, "core.EnvVar", also=("args/literal-quotes",))
+@rule(
+    "args/template-residue",
+    WARNING,
+    "core.EnvVar",
+    also=("args/literal-quotes", "args/double-dollar"),
+)
 def environment_value(variable: Node) -> Iterator[Finding]:
     value = variable.raw.get("value", "")
-    if "e+" in value or "<n" in value or "%!" in value or "map[" in value or value[:1] in _QUOTES:
+    is_residue = "e+" in value or "<n" in value or "%!" in value or "map[" in value
+    if is_residue or "$$" in value or value[:1] in _QUOTES:
         from kpreflight.rules.args._characters import environment_faults
 
         yield from environment_faults(variable)

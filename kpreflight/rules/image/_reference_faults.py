@@ -149,7 +149,8 @@ def _is_updated(resource: Resource, reference: Reference) -> bool:
 
 def _moving(resource: Resource, use: ImageUse, reference: Reference) -> Iterator[Outcome]:
     where, official = Field(resource, use.path), official_name(reference)
-    if "/" not in use.text and official not in COMMON:
+    is_local = not (resource.unit.deployer and reference.tag) or use.text == "controller:latest"
+    if "/" not in use.text and official not in COMMON and is_local:
         yield from _local_name(resource, use)
         return
     tag = f"the tag {quoted(reference.tag)}" if reference.tag else "no tag means 'latest', which"

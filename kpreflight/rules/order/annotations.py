@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.node import Node
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource
@@ -26,6 +27,7 @@ from kpreflight.order.marks import (
 )
 from kpreflight.rules.order.judge import Judge
 from kpreflight.rules.order.startup import is_vital, providers_for
+from kpreflight.units.layout import APPLICATION
 from kpreflight.wording import closest, quoted
 
 INVALID, GONE = "order/invalid-annotation", "order/hook-gone"
@@ -38,6 +40,10 @@ _KEYS = (
     HOOK_WEIGHT,
     HELM_DELETE_POLICY,
 )
+_CHOICES = {
+    ARGO_DELETE_POLICY: ("HookSucceeded", "HookFailed", "BeforeHookCreation"),
+    SYNC_OPTIONS: ("CreateNamespace", "SkipDryRunOnMissingResource", "ServerSideApply"),
+}
 _HOOK_NAMES = {ARGO_HOOK: argocd.HOOKS, HELM_HOOK: (*helm.HOOKS, "crd-install", "test-failure")}
 
 
@@ -48,6 +54,11 @@ def check_annotations(judge: Judge) -> Iterator[Finding]:
             if (found := marks(resource)) and not has_unknown_marks(resource):
                 has_hooks = has_hooks or ARGO_HOOK in found or HELM_HOOK in found
                 yield from _invalid(resource, found)
+    for application in judge.index.of_kind(APPLICATION):
+        for option in (
+            application.at("spec", "syncPolicy", "syncOptions") if not application.unknown else ()
+        ):
+            yield from _misspelt(option, option.text or "", _CHOICES[SYNC_OPTIONS])
     if has_hooks:
         yield from _gone_hooks(judge)
 
@@ -66,10 +77,21 @@ def _invalid(resource: Resource, found: dict[str, str]) -> Iterator[Finding]:
                 yield Finding(
                     node, message, help=meant and f"did you mean '{meant}'?", rule=INVALID
                 )
+        elif key in _CHOICES:
+            for name in listed_in(resource, key):
+                yield from _misspelt(node, name, _CHOICES[key])
         elif key not in _KEYS and (meant := closest(key, _KEYS, 0.93)) and meant not in found:
             fix = Fix.unsafe(f"rename to `{meant}`", Edit.rename(node, meant))
             message = f"nothing reads the annotation `{key}`; did you mean `{meant}`?"
             yield Finding(node, message, fix=fix, on_key=True, rule=INVALID)
+
+
+def _misspelt(node: Node, name: str, choices: tuple[str, ...]) -> Iterator[Finding]:
+    """Only a near miss: the tools gain new options."""
+    name, known = name.partition("=")[0], {choice.lower(): choice for choice in choices}
+    if name not in choices and (meant := closest(name.lower(), known, 0.9)):
+        message = f"{quoted(name)} is ignored; did you mean '{known[meant]}'?"
+        yield Finding(node, message, rule=INVALID)
 
 
 def _gone_hooks(judge: Judge) -> Iterator[Finding]:

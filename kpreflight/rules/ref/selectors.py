@@ -107,7 +107,9 @@ def _misses_only_port(service: Resource, selected: Selected) -> bool:
     ((name, port, target),) = service_facts(service).ports or ()
     ((declared_name, declared),) = pods.ports or ()
     target = target or port
-    is_main_service = service.name == workload.name or (name is not None and name == declared_name)
+    is_main_service = (
+        name == declared_name if name and declared_name else service.name == workload.name
+    )
     if type(target) is not int or target == declared or not is_main_service:
         return False
     pod = workload.at(*pods.path, "spec").raw

@@ -104,7 +104,8 @@ def _missing_object(referrer: Resource, reference: Reference, scope: Scope) -> I
     from kpreflight.kube.absence import absent
 
     namespace = reference.namespace_from(referrer)
-    absence = absent(scope, reference.gk, reference.name, namespace)
+    keys = [str(wanted) for what, wanted, _ in reference.parts if what == "key"]
+    absence = absent(scope, reference.gk, reference.name, namespace, keys)
     if absence is None or _is_granted_too(referrer, reference, absence.meant):
         return
     kind = reference.gk.partition("/")[2]
