@@ -95,11 +95,11 @@ def stateful_set(governor):
     return {**plain, "kind": "StatefulSet", "spec": {**plain["spec"], "serviceName": governor}}
 
 
-def to_subset(version, **route):
+def to_subset(version, host="web", **route):
     subsets = [{"name": "one", "labels": {"version": version}}]
     http = [{"route": [{"destination": {"host": "web", "subset": "one"}, **route}]}]
     return [
-        thing("DestinationRule", "web", api=ISTIO, spec={"host": "web", "subsets": subsets}),
+        thing("DestinationRule", "web", api=ISTIO, spec={"host": host, "subsets": subsets}),
         thing("VirtualService", "web", api=ISTIO, spec={"http": http}),
     ]
 
@@ -125,6 +125,12 @@ CERTIFICATE = thing("Certificate", "web", api="cert-manager.io/v1", spec={"secre
 FAR_SERVICE = thing("Service", "web", "other", labels={"app": "web"}, spec={"ports": [{"port": 1}]})
 
 CASES = {
+    "subset of another host": ([*WEB, *to_subset("v1", "web-svc")], ["ref/missing-subset"]),
+    "only workload has the port": (
+        [deployment(**LISTENS), service("front", {"app": "nginx"}, targetPort="http")],
+        NOTHING,
+    ),
+    "only workload lacks the port": ([deployment(**LISTENS), service("front", {"app": "db"})], []),
     "lone Service": ([ingress("storefront", number=80), service()], MISSING),
     "lone Secret with the key": ([reads_key("database", "user"), secret("login")], MISSING),
     "another port, undeclared": (

@@ -12,7 +12,7 @@ from kpreflight.kube.likeness import is_typo, is_variant
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
-from kpreflight.kube.services import pod_index, pods_behind, pods_of
+from kpreflight.kube.services import pod_index, pods_behind, pods_of, service_facts
 from kpreflight.kube.world import Scope
 from kpreflight.wording import quoted
 
@@ -71,7 +71,10 @@ def near_miss(
         is_slip = len(wrong) == 1 and (
             is_typo(wanted, actual) if actual else bool(twin and is_typo(key, twin))
         )
-        if not is_slip and (slips_only or not _is_meant(owner, selector, wrong, other, labels)):
+        is_meant = _is_meant(owner, selector, wrong, other, labels) or (
+            len(candidates) == 1 and key in labels and _serves_its_ports(owner, other, scope)
+        )
+        if not is_slip and (slips_only or not is_meant):
             continue
         node = owner.at(*where.path, key)
         if actual is not None:
@@ -117,6 +120,15 @@ def _is_meant(
             wanted in labels.values() or wanted == other.name or (is_related and len(selector) > 1)
         )
     return is_related or is_variant(wanted, actual) or wanted == other.name
+
+
+def _serves_its_ports(service: Resource, workload: Resource, scope: Scope) -> bool:
+    """The unit's only workload declares every port that the Service sends to."""
+    if service.gk != SERVICE or len(scope.of_kind(*POD_HOLDERS)) != 1:
+        return False
+    declared = {each for pods in pods_of(workload) for port in pods.ports or () for each in port}
+    targets = {target or port for _, port, target in service_facts(service).ports or ()}
+    return bool(targets) and targets <= declared
 
 
 def _served(scope: Scope) -> set[Resource]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.absence import absent, may_be_generated
+from kpreflight.kube.likeness import is_typo, is_variant
 from kpreflight.kube.reference_sites import DESTINATION_RULE, SERVICE, VIRTUAL_SERVICE
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource
@@ -13,6 +14,8 @@ from kpreflight.kube.services import pod_index, pods_behind, service_facts, with
 from kpreflight.kube.world import Index, Scope, may_share_namespace
 from kpreflight.rules.registry import cross_rule
 from kpreflight.wording import closest, listed, quoted
+
+_MOST_CANDIDATES = 200
 
 
 def _rules_by_host(index: Index) -> dict[str, list[tuple[str | None, Resource]]]:
@@ -37,6 +40,8 @@ def subsets_are_defined(routes: Resource, scope: Scope) -> Iterator[Finding]:
             if is_used and len(rules) == 1 and rules[0].unit is routes.unit:
                 for service in scope.within(SERVICE, host.name, namespace):
                     yield from _empty_subset(rules[0], str(wanted), service, scope)
+            if not rules:
+                yield from _rule_for_no_service(routes, host.name, str(wanted), scope)
             if not rules or wanted in names:
                 continue
             meant = closest(str(wanted), names)
@@ -50,6 +55,24 @@ def subsets_are_defined(routes: Resource, scope: Scope) -> Iterator[Finding]:
                 fix=Fix.unsafe(f"use '{meant}'", Edit("set", path, meant)) if meant else None,
                 severity=ERROR if is_beside else WARNING,
             )
+
+
+def _rule_for_no_service(
+    routes: Resource, name: str, subset: str, scope: Scope
+) -> Iterator[Finding]:
+    """The unit defines the subset, for a host that is a near miss of the routed Service."""
+    for rule in scope.of_kind(DESTINATION_RULE)[:_MOST_CANDIDATES]:
+        if any(each["name"].text == subset for each in rule.at("spec", "subsets")):
+            for host in references(rule):
+                is_alike = is_variant(host.name, name) or is_typo(host.name, name)
+                if is_alike and scope.named(SERVICE, name) and not scope.find(SERVICE, host.name):
+                    yield Finding(
+                        Field(rule, host.path),
+                        f"the subset {quoted(subset)} is defined for {quoted(host.name)}, not for"
+                        f" {quoted(name)}, so its requests get 503",
+                        related=[Label(Field(routes, ("metadata", "name")), "routes to it")],
+                        severity=WARNING,
+                    )
 
 
 def _empty_subset(rule: Resource, name: str, service: Resource, scope: Scope) -> Iterator[Finding]:
