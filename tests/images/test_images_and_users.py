@@ -356,3 +356,13 @@ def test_a_catalog_source_needs_a_catalog(project, facts, found):
     source = {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "CatalogSource"}
     source |= {"metadata": {"name": "web"}, "spec": {"sourceType": "grpc", "image": WEB}}
     assert verdicts(with_facts(project.write({"a.yaml": json.dumps(source)}), **facts)) == found
+
+
+def test_a_catalog_is_no_operator(project):
+    pod = {"spec": {"containers": [{"name": "manager", "image": WEB}]}}
+    install = {"spec": {"deployments": [{"name": "manager", "spec": {"template": pod}}]}}
+    csv = {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion"}
+    csv |= {"metadata": {"name": "web.v1"}, "spec": {"install": install}}
+    labels = {"operators.operatorframework.io.index.configs.v1": "/configs"}
+    with_facts(project.write({"a.yaml": json.dumps(csv)}), labels=labels)
+    assert verdicts(project) == ["warning not-runnable"]

@@ -63,3 +63,14 @@ def test_namespace_that_argo_cd_creates_has_no_operator_group(project, options, 
 def test_misspelt_sync_option(project, option, count):
     files = {"root.yaml": [application("web", syncOptions=[option])], "web/a.yaml": [deployment()]}
     assert verdicts(project, files) == ["warning invalid-annotation Application/web"] * count
+
+
+def test_applications_of_one_set_race(project):
+    template = application("{{name}}")
+    spec = {
+        "generators": [{"list": {"elements": [{"name": "parts"}, {"name": "crds"}]}}],
+        "template": {"metadata": {"name": "{{name}}"}, "spec": template["spec"]},
+    }
+    generator = obj("argoproj.io/v1alpha1/ApplicationSet", "all", "argocd", spec=spec)
+    files = {"set.yaml": [generator], "parts/a.yaml": [widget()], "crds/a.yaml": [crd()]}
+    assert verdicts(project, files) == ["warning crd-not-ready Widget/first"]
