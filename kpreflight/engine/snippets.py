@@ -17,7 +17,7 @@ _KEY_OR_VALUE = (
     r"""|(?P<value>(?:"[^"]*"|'[^']*'|[^\s,\[\]{}])+)"""
 )
 _INLINE_VALUES = r"(?m)^[ -]*(?:values|valuesObject|valuesInline|parameters):"
-_HAS_INLINE_VALUES = r"""kind["']?: *["']?(HelmRelease|Application)|helmCharts:"""
+_HAS_INLINE_VALUES = r"""kind["']?: *["']?(HelmRelease|Application)"""
 _MANIFEST_OR_PATCH = (
     r"""(?im)^(?:apiVersion|kind|metadata|- +op) *:|(?:"|\{)(?:apiVersion|op)"? *:"""
 )
@@ -65,8 +65,9 @@ class Snippets:
     def _values_start(self) -> int:
         """The offset from which the file may hold a chart's values, or a generator's input."""
         content, name = self.text.content, os.path.basename(self.text.path).lower()
-        if re.search(_HAS_INLINE_VALUES, content):
+        if "helmCharts:" in content or re.search(_HAS_INLINE_VALUES, content):
             inline = re.search(_INLINE_VALUES, content)
             return inline.start() if inline else len(content)
         is_known = name.startswith("kustomization") or "dockerfile" in name or name.endswith(".tpl")
+        is_known = is_known or "\nkind:" in content
         return len(content) if is_known or re.search(_MANIFEST_OR_PATCH, content) else 0

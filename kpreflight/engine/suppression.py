@@ -51,6 +51,8 @@ class Suppressions:
 def _annotations_over(field: Field) -> Iterator[tuple[Field, list[str]]]:
     """Those of the object, and of each template on the way to the field."""
     resource, path = field
+    if ANNOTATION.encode() not in resource.fingerprint:
+        return
     keys = [ANNOTATION]
     for depth, step in enumerate(path[:-1]):
         if step in _CONTAINER_LISTS:

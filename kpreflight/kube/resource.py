@@ -86,7 +86,7 @@ class Resource:
 
     @property
     def fingerprint(self) -> bytes:
-        """Equal for copies of one document, and cheap while the data is packed."""
+        """The data as bytes: equal for copies of one document, and free while it is packed."""
         return self._data if isinstance(self._data, bytes) else marshal.dumps(self._data)
 
     def __repr__(self) -> str:

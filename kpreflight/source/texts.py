@@ -19,7 +19,8 @@ class Text:
     @cached_property
     def line_starts(self) -> list[int]:
         # Not libyaml's lines: it also breaks at U+2028, and editors do not.
-        return [0, *(match.end() for match in re.finditer(r"\r\n?|\n", self.content))]
+        breaks = r"\r\n?|\n" if "\r" in self.content else "\n"
+        return [0, *map(re.Match.end, re.finditer(breaks, self.content))]
 
     @cached_property
     def documents(self) -> list[Document]:

@@ -76,8 +76,9 @@ def _is_flat_bundle(folder: str, results: list[Loaded]) -> bool:
     """The layout before `manifests/`. Scaffolding keeps a stub of the same name in `bases/`."""
     return os.path.basename(folder) != "bases" and any(
         "clusterserviceversion" in os.path.basename(each.stream.path).lower()
-        and any(resource.gk == CSV for resource in each.resources)
         for each in results
+        for resource in each.resources
+        if resource.gk == CSV
     )
 
 

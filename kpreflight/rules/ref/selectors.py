@@ -7,13 +7,11 @@ from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import (
     Selected,
     pods_behind,
-    pods_of,
     selected_pods,
     service_facts,
     without_added_labels,
@@ -26,7 +24,6 @@ from kpreflight.wording import closest, listed, quoted
 _INJECTED_PORTS = ("http-envoy-prom", "linkerd-admin", "linkerd-proxy", "dapr-metrics")
 
 prepare("ref", SERVICE, service_facts)
-prepare("ref", POD_HOLDERS, pods_of)
 
 
 @cross_rule("ref/selects-nothing", WARNING, SERVICE, also=("ref/target-port",))

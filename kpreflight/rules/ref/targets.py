@@ -18,7 +18,7 @@ from kpreflight.kube.reference_sites import (
 )
 from kpreflight.kube.references import Reference, references
 from kpreflight.kube.resource import Resource, summary
-from kpreflight.kube.services import service_facts
+from kpreflight.kube.services import pods_of, service_facts
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule, prepare
 from kpreflight.source.paths import FieldPath
@@ -39,6 +39,8 @@ def _keys(holder: Resource) -> frozenset[str] | None:
 @summary
 def _mounted_keys(workload: Resource) -> tuple[tuple[Reference, str, FieldPath], ...]:
     """Each `subPath` into a whole ConfigMap or Secret, and where it is written."""
+    if workload.document and "subPath" not in workload.document.text:
+        return ()
     found = []
     for reference in references(workload):
         path = reference.path
@@ -54,6 +56,7 @@ def _mounted_keys(workload: Resource) -> tuple[tuple[Reference, str, FieldPath],
 
 prepare("ref", REFERRING_KINDS, references)
 prepare("ref", POD_HOLDERS, _mounted_keys)
+prepare("ref", POD_HOLDERS, pods_of)  # For `selectors`, which is loaded only with a Service.
 prepare("ref", (CONFIG_MAP, SECRET), _keys)
 
 
