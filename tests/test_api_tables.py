@@ -173,3 +173,17 @@ def test_deployment_in_a_cluster_service_version_is_checked(project):
     assert messages(project, json.dumps(csv)) == [
         "the selector wants 'app: api', but the pods have 'web'"
     ]
+
+
+@pytest.mark.parametrize(("volume", "is_missing"), [("webhook-cert", False), ("cert", True)])
+def test_an_operator_may_mount_the_volumes_that_olm_adds(project, volume, is_missing):
+    container = {"name": "a", "image": "a:1", "volumeMounts": [{"name": volume, "mountPath": "/a"}]}
+    deployment = {"name": "a", "spec": {"template": {"spec": {"containers": [container]}}}}
+    operator = {
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "ClusterServiceVersion",
+        "metadata": {"name": "a"},
+        "spec": {"install": {"spec": {"deployments": [deployment]}}},
+    }
+    found = messages(project, json.dumps(operator))
+    assert (f"the pod has no volume named '{volume}'" in found) == is_missing

@@ -54,6 +54,7 @@ def test_an_unknown_field_is_one_finding_with_what_was_meant(project, fragment, 
         ),
         ("resources: {limits: {memory: 1GB}}", "'1GB' is none", "did you mean '1G'?"),
         ("resources: {limits: {memory: 64mi}}", "'64mi' is none", "did you mean '64Mi'?"),
+        ('resources: {limits: {memory: "1Gi\\n"}}', "is none", "did you mean '1Gi'?"),
     ],
 )
 def test_a_wrong_type_names_its_cause(project, fragment, cause, advice):

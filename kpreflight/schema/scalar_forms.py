@@ -16,6 +16,12 @@ def _is_int32(value: Any) -> bool:
     return type(value) is int and -(2**31) <= value < 2**31
 
 
+def _is_quantity(value: Any) -> bool:
+    # The server trims the JSON text, in which a line break or a tab is an escape.
+    is_plain = min(value, default=" ") >= " " if type(value) is str else type(value) in (int, float)
+    return is_plain and parse_quantity(value) is not None
+
+
 def is_base64(value: Any) -> bool:
     if type(value) is not str:
         return False
@@ -49,9 +55,7 @@ ACCEPTS: dict[str, Callable[[Any], bool]] = {
     "int32": _is_int32,
     "int64": lambda value: type(value) is int and -(2**63) <= value < 2**63,
     "int-or-string": lambda value: type(value) is str or _is_int32(value),
-    "quantity": lambda value: (
-        type(value) in (str, int, float) and parse_quantity(value) is not None
-    ),
+    "quantity": _is_quantity,
     "byte": lambda value: is_base64(value) or _is_byte_list(value),
     "time": is_time,
     "micro-time": lambda value: is_time(value) and bool(re.search(r"[.,]\d{6}\D", value)),

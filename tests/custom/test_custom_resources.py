@@ -228,6 +228,26 @@ def test_defaults_that_multiply_end_the_check(project):
     assert gaps(project) == ["1 object whose schema is invalid"]
 
 
+def test_int_or_string_forms_may_have_keywords_that_the_server_drops(check):
+    forms = {"anyOf": [WHOLE, TEXT | {"deprecated": True}], "x-kubernetes-int-or-string": True}
+    assert check({"crd.json": crd({"type": "object", "additionalProperties": forms})}) == []
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        struct(metadata={"type": "object", "additionalProperties": False}),
+        struct(metadata={"type": "object", "multipleOf": 0}),
+        {"type": "object", "x-kubernetes-int-or-string": True},
+    ],
+)
+def test_limits_on_the_root_of_a_schema(check, root):
+    definition = crd(TEXT)
+    version = definition["spec"]["versions"][0]
+    version.update(schema={"openAPIV3Schema": root}, subresources={"status": {}})
+    assert [rule for rule, _ in check({"crd.json": definition})] == ["api/crd-schema"]
+
+
 def test_patterns_match_in_linear_time(check):
     objects = {"crd.json": crd(TEXT | {"pattern": "^(a+)+$"}), "w.json": widget("a" * 5000 + "!")}
     assert check(objects) == [("schema/value", "spec")]

@@ -20,6 +20,9 @@ def _claim_templates(pod: Node) -> list[Node]:
     return [claim.at("metadata", "name") for claim in pod.up(2)["volumeClaimTemplates"]]
 
 
+_FROM_OLM = ("webhook-cert", "apiservice-cert")  # It adds these volumes to an operator's pod.
+
+
 @rule("api/mount-without-volume", ERROR, ("core.VolumeMount", "core.VolumeDevice"))
 def mount_without_volume(mount: Node) -> Iterator[Finding]:
     name, pod = mount.raw.get("name"), mount.up(4)
@@ -27,7 +30,7 @@ def mount_without_volume(mount: Node) -> Iterator[Finding]:
         return
     declared = [volume["name"] for volume in pod["volumes"]] + _claim_templates(pod)
     known = [each.value for each in declared if each.value]
-    if name in known:
+    if name in known or (pod.resource.kind == "ClusterServiceVersion" and name in _FROM_OLM):
         return
     meant = closest(name, known)
     advice = f"the pod has {listed(map(quoted, known))}" if known else "add it to `volumes`"

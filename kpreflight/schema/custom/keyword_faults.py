@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kpreflight.schema.custom.spec import (
     EMBEDDED,
+    INT_OR_STRING,
     LIST_KEYS,
     LIST_TYPE,
     MAP_TYPE,
@@ -24,7 +25,7 @@ _UNSUPPORTED = frozenset(
 _HARMLESS_IF_EMPTY = ("id", "$schema", "patternProperties", "definitions")
 _NOT_AT_ROOT_WITH_STATUS = (
     *("default", "enum", "maxProperties", "minProperties", "allOf", "anyOf", "oneOf", "not"),
-    *(EMBEDDED, MAP_TYPE),
+    *(EMBEDDED, INT_OR_STRING, MAP_TYPE),
 )
 _REASONS = tuple(f"FieldValue{name}" for name in ("Invalid", "Forbidden", "Required", "Duplicate"))
 _RULE_TEXTS = ("rule", "message", "messageExpression", "fieldPath", "reason")
@@ -136,8 +137,14 @@ def root_faults(schema: Schema, has_status: bool) -> Iterator[Fault]:
         if value is not None and value is not False and value != []:
             yield (key,), f"with the status subresource, the root must not have `{key}`"
     metadata = (schema.get("properties") or {}).get("metadata") or {}
-    extra = [(key,) for key, value in metadata.items() if value and key not in _FREE_IN_METADATA]
+    extra = [(key,) for key in metadata if key not in _FREE_IN_METADATA and _is_set(metadata, key)]
     names = [name for name in metadata.get("properties") or () if name not in _NAMES]
     for path in (*extra, *(("properties", name) for name in names)):
         message = "the schema of `metadata` may only constrain `name` and `generateName`"
         yield ("properties", "metadata", *path), message
+
+
+def _is_set(schema: Schema, key: str) -> bool:
+    value = schema[key]
+    is_set_when_zero = type(value) is int or key == "additionalProperties"
+    return value is not None if is_set_when_zero else bool(value)

@@ -17,6 +17,7 @@ from kpreflight.schema.custom.spec import (
     IDENTITY,
     INT_OR_STRING,
     JUNCTORS,
+    KEYWORDS,
     LIST_KEYS,
     LIST_TYPE,
     MAP_TYPE,
@@ -151,7 +152,12 @@ class Survey:
 
 
 def _is_int_or_string(schema: Any) -> bool:
-    return type(schema) is dict and schema.get("anyOf") == _INT_OR_STRING_FORMS
+    """The server compares the forms after it has dropped the keywords that it does not know."""
+    forms = schema.get("anyOf") if type(schema) is dict else None
+    if type(forms) is not list or any(type(form) is not dict for form in forms):
+        return False
+    known = [{k: v for k, v in form.items() if k in KEYWORDS or k == "default"} for form in forms]
+    return known == _INT_OR_STRING_FORMS
 
 
 def _type_faults(schema: Schema) -> Iterator[Fault]:
