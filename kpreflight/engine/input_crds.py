@@ -29,6 +29,7 @@ class InputCrds:
         self._names: dict[str, list[str]] = {}
         self._by_folder: dict[str, dict[str, list[Resource]]] = {}
         self._definitions: dict[tuple[Resource, str], Definition] = {}
+        self._exact: dict[tuple[bytes, Kind], Definition] = {}
         self._distinct: dict[Kind, list[tuple[object, Definition]]] = defaultdict(list)
         self._chosen: dict[tuple[str, tuple[Resource, ...]], tuple[Definition, ...]] = {}
 
@@ -65,6 +66,12 @@ class InputCrds:
     def _shared(self, crd: Resource, kind: Kind) -> Definition:
         if any(map(_bears_on_objects, (*crd.unknown, *self._refused.get(crd, ())))):
             return _INVALID
+        key = crd.fingerprint, kind  # Most copies are exact, and need not be unpacked.
+        if key not in self._exact:
+            self._exact[key] = self._with_equal_versions(crd, kind)
+        return self._exact[key]
+
+    def _with_equal_versions(self, crd: Resource, kind: Kind) -> Definition:
         versions = crd.at("spec", "versions").raw
         for known, definition in self._distinct[kind]:
             if known == versions:

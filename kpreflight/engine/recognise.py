@@ -71,7 +71,9 @@ def is_for_a_tool(value: dict[str, Any]) -> bool:
 
 
 def has_lost_identity(value: Any) -> bool:
-    """Whether a mapping without a usable `apiVersion` and `kind` is a manifest all the same."""
+    """Whether a value without a usable `apiVersion` and `kind` is a manifest all the same."""
+    if type(value) is list:
+        return bool(value) and all(has_identity(item) and has_lost_identity(item) for item in value)
     if type(value) is not dict:
         return False
     fields = {key.lower(): item for key, item in value.items()}

@@ -12,7 +12,7 @@ from kpreflight.source.files import display_path
 from kpreflight.source.problems import Problem
 from kpreflight.units.plain import template_note
 
-_TAG = re.compile(r"\{[{%]")
+_TAG = re.compile(r"\{[{%](?!\}\})")
 # What sed, envsubst and printf fill in. Scripts in manifests hold these too.
 _BLANK = re.compile(r"\$?\{[A-Z][A-Z0-9_]+\}|([@%])[A-Z][A-Z0-9_]+\1|(?<=: )%[sdv]\b")
 _NAMED_AS_TEMPLATE = r"(?i)template|\.(j2|jinja2?|tmpl|tpl|gotmpl)\."

@@ -13,6 +13,11 @@ from kpreflight.wording import closest, quoted
 def unserved(resource: Resource, api: Api) -> Finding | None:
     """None for a custom kind."""
     group, kind = resource.group, resource.kind
+    if any(map(str.isspace, resource.api_version)):
+        node, meant = resource.at("apiVersion"), "".join(resource.api_version.split())
+        message = f"`apiVersion` {quoted(resource.api_version)} must not hold white space"
+        fix = Fix.safe(f"use {meant}", Edit.set(node, meant))
+        return Finding(node, message, fix=fix, rule="schema/unknown-kind", severity=ERROR)
     if "." in group and not group.endswith(".k8s.io") and resource.version:
         return None
     versions = sorted((version for version, k in api.kinds if k == kind), reverse=True)

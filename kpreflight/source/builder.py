@@ -68,8 +68,7 @@ class _Builder:
             max(_ALIAS_VALUES_AT_LEAST, _ALIAS_VALUES_PER_CHARACTER * len(text)),
             _ALIAS_VALUES_AT_MOST,
         )
-        # Without these characters no scalar has an anchor, a tag or an escape to look at.
-        self._simple = "&" not in text and "!" not in text and "\\/" not in text
+        self._has_escaped_slash = "\\/" in text
 
     def document(self) -> Any:
         self._next()
@@ -113,9 +112,11 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        take, simple, known = self._next, self._simple, _resolved.get
+        take, known, is_careful = self._next, _resolved.get, self._has_escaped_slash
         while type(event := take()) is not MappingEndEvent:
-            key = known(event.value) if simple and type(event) is ScalarEvent else None
+            # Nearly every key and value is a bare scalar, which needs no call.
+            is_bare = type(event) is ScalarEvent and not (event.anchor or event.tag or is_careful)
+            key = known(event.value) if is_bare else None
             if type(key) is not str or key == "<<":
                 key = self._key(event, depth)
                 if key is None:
@@ -124,7 +125,7 @@ class _Builder:
             if key in mapping:
                 self._has_clash = True
             event = take()
-            if simple and type(event) is ScalarEvent:
+            if type(event) is ScalarEvent and not (event.anchor or event.tag or is_careful):
                 value = event.value if event.style else known(event.value)
                 mapping[key] = self._scalar(event) if value is None else value
             else:
@@ -151,7 +152,7 @@ class _Builder:
 
     def _scalar(self, event: Any) -> Any:
         text: str = event.value
-        if event.style == '"' and not self._simple:
+        if event.style == '"' and self._has_escaped_slash:
             written = self._text[event.start_mark.index : event.end_mark.index]
             if "\\/" in re.findall(r"\\.", written):
                 raise _refuse(event, "kubectl does not know the escape `\\/`", "write `/` alone")
