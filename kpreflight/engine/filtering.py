@@ -5,7 +5,7 @@ from __future__ import annotations
 from kpreflight.engine.results import Diagnostic
 from kpreflight.rules.selection import names_of
 from kpreflight.settings import Settings, Table
-from kpreflight.source.walk import Globs
+from kpreflight.source.globs import Globs
 
 
 class Overrides:

@@ -22,7 +22,8 @@ from kpreflight.rules.selection import UNUSED_SUPPRESSION
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
-from kpreflight.source.walk import SUFFIXES, Globs
+from kpreflight.source.globs import Globs
+from kpreflight.source.walk import SUFFIXES
 from kpreflight.units.assemble import Assembly
 from kpreflight.units.stream import Loaded, Stream
 

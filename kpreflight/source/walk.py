@@ -3,38 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from kpreflight.source.files import decode, read_bytes
+from kpreflight.source.globs import Globs
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _OTHER_NAMES = frozenset({"Kustomization"})
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules"})
-
-
-class Globs:
-    """Patterns in `.gitignore` syntax, relative to a folder."""
-
-    def __init__(self, folder: str, patterns: Iterable[str]) -> None:
-        from pathspec import GitIgnoreSpec
-
-        self._prefix = os.path.join(folder, "")
-        specs: list[Any] = []
-        for pattern in patterns:
-            with suppress(ValueError):  # Git passes over a malformed pattern too.
-                specs += GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
-        self._spec = GitIgnoreSpec(specs, backend="simple")
-
-    def verdict(self, path: str) -> bool | None:
-        """None when no pattern speaks of the path. A folder's path ends in a separator."""
-        if not path.startswith(self._prefix):
-            return None
-        return self._spec.check_file(path[len(self._prefix) :]).include
-
-    def __contains__(self, path: str) -> bool:
-        return bool(self.verdict(path))
 
 
 def ancestors(folder: str) -> Iterator[str]:

@@ -12,7 +12,8 @@ from kpreflight.kube.pods import CSV
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
-from kpreflight.source.walk import SUFFIXES, Globs
+from kpreflight.source.globs import Globs
+from kpreflight.source.walk import SUFFIXES
 from kpreflight.units.request import Request
 from kpreflight.units.stream import Loaded, Stream
 

@@ -10,7 +10,8 @@ from kpreflight.errors import UsageError
 from kpreflight.findings import NotChecked
 from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN, Files
-from kpreflight.source.walk import Globs, ancestors, repository_root, walk
+from kpreflight.source.globs import Globs
+from kpreflight.source.walk import ancestors, repository_root, walk
 from kpreflight.units.layout import CHART, KUSTOMIZATIONS, is_within
 
 # Inputs and expected outputs of tests, which are often wrong on purpose.
