@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import product as combinations
 from typing import Any, NamedTuple
 
@@ -74,10 +75,9 @@ def _as_list(value: str | list[str]) -> list[str]:
 
 
 def _products(row: Mapping[str, Any], producer: Resource) -> Iterator[Product]:
-    root = producer.root
-    if "when" in row and not any(_fields(root, path) for path in row["when"]):
+    if "when" in row and not any(_is_set(producer, path) for path in row["when"]):
         return
-    keys = None
+    root, keys = producer.root, None
     if "keys" in row and not any(_fields(root, path) for path in row.get("more-keys-when", ())):
         keys = frozenset(key for path in row["keys"] for key in _keys(root, path))
         keys = None if not keys or any("*" in key for key in keys) else keys
@@ -88,8 +88,19 @@ def _products(row: Mapping[str, Any], producer: Resource) -> Iterator[Product]:
 
 
 def _fields(root: Node, path: str) -> list[Node]:
+    return each(root, _steps(path))
+
+
+@cache
+def _steps(path: str) -> tuple[str, ...]:
     steps = re.findall(r"\[([^\]]+)\]|([^.\[]+)", path)
-    return each(root, tuple(bracketed or plain for bracketed, plain in steps))
+    return tuple(bracketed or plain for bracketed, plain in steps)
+
+
+def _is_set(producer: Resource, path: str) -> bool:
+    """Most objects lack the field's very name, which shows without unpacking them."""
+    name = "".join(_steps(path)[-1:]).strip("*")
+    return name.encode() in producer.fingerprint and bool(_fields(producer.root, path))
 
 
 def _keys(root: Node, path: str) -> Iterator[str]:

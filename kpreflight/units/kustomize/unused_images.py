@@ -47,7 +47,8 @@ def unused_images(root: Staged, output: str) -> Iterator[Finding]:
 def _offers(staged: Staged, name: str) -> bool:
     """Whether the image may be there when the kustomization's own entries are applied."""
     anywhere = any(each.source.data.get("configurations") for each in staged.family())
-    ending = rf"(?<![\w./-]){re.escape(name)}(?![\w./-])"
+    literal = re.escape(name)  # First in the pattern, it makes the search fast.
+    ending = rf"{literal}(?<![\w./-]{literal})(?![\w./-])"
     listed = {file for path, file in staged.members.items() if path[0] in MEMBERS}
     own = repr({**staged.source.data, "images": None}).encode(errors="replace")
     for file, content in {**staged.files, staged.source.file: own}.items():
