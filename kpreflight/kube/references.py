@@ -34,6 +34,7 @@ class _Branch:
 
     def __init__(self) -> None:
         self.children: dict[str, _Branch] = {}
+        self.keys = self.children.keys()
         self.sites: list[Site] = []
 
 
@@ -52,24 +53,30 @@ def _tree(gk: str) -> _Branch:
 def references(resource: Resource) -> tuple[Reference, ...]:
     """Those whose target is known: a name that a variable sets is left out."""
     found: list[Reference] = []
-
-    def walk(branch: _Branch, value: dict[str, Any], path: FieldPath) -> None:
-        for site in branch.sites:
-            if site.name in value and (reference := _reference(resource, site, value, path)):
-                found.append(reference)
-        for step, child in branch.children.items():
-            if step not in value:
-                continue
-            item = value[step]
-            if type(item) is dict:
-                walk(child, item, (*path, step))
-            elif type(item) is list and (items := child.children.get("*")):
-                for index, element in enumerate(item):
-                    if type(element) is dict:
-                        walk(items, element, (*path, step, index))
-
-    walk(_tree(resource.gk), resource.data, ())
+    _walk(resource, _tree(resource.gk), resource.data, (), found)
     return tuple(found)
+
+
+def _walk(
+    resource: Resource,
+    branch: _Branch,
+    value: dict[str, Any],
+    path: FieldPath,
+    found: list[Reference],
+) -> None:
+    for site in branch.sites:
+        if site.name in value and (reference := _reference(resource, site, value, path)):
+            found.append(reference)
+    for step, child in branch.children.items():
+        if step not in value:
+            continue
+        item = value[step]
+        if type(item) is dict:
+            _walk(resource, child, item, (*path, step), found)
+        elif type(item) is list and (items := child.children.get("*")):
+            for index, element in enumerate(item):
+                if type(element) is dict and (items.sites or not items.keys.isdisjoint(element)):
+                    _walk(resource, items, element, (*path, step, index), found)
 
 
 def target_kind(site: Site, holder: dict[str, Any]) -> str | None:

@@ -50,7 +50,7 @@ def assemble(paths: Sequence[str], settings: Settings, files: Files, load: Load)
 
 
 def _assemble(request: Request, load: Load) -> Assembly:
-    names = {os.path.basename(path) for path in request.found}
+    names = {path.rpartition(os.sep)[2] for path in request.found}
     is_built = not names.isdisjoint((CHART, *KUSTOMIZATIONS)) or request.builds_above()
     if request.top is None or not (is_built or request.is_from_editor):
         others, partial = neighbours(request)

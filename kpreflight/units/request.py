@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 
 from kpreflight.errors import UsageError
@@ -43,15 +44,18 @@ class Request:
 
     def below(self, top: str) -> Iterator[str]:
         """The files below a folder, without test data and other projects' sources."""
-        aside: dict[str, str | None] = {}
         paths = [(path, *path.rpartition(os.sep)[::2]) for path in walk(top, self.excluded)]
         cases = {folder for _, folder, name in paths if _is_of_a_test_case(name)}
+
+        @cache
+        def outermost_aside(folder: str) -> str | None:
+            if len(folder) <= len(top):
+                return None
+            is_marked = folder in cases or _is_not_for_deploying(folder)
+            return outermost_aside(os.path.dirname(folder)) or (folder if is_marked else None)
+
         for path, folder, _ in paths:
-            if folder not in aside:
-                inner = takewhile(lambda up: len(up) > len(top), ancestors(folder))
-                marked = (up for up in inner if up in cases or _is_not_for_deploying(up))
-                aside[folder] = min(marked, default=None)
-            if (outermost := aside[folder]) is None:
+            if (outermost := outermost_aside(folder)) is None:
                 yield path
             elif top in self.named_folders:
                 self._passed_over.add(outermost)

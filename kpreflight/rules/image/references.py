@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from kpreflight.findings import ERROR, Outcome
 from kpreflight.images.reference import reference_or_none
-from kpreflight.images.uses import IMAGE_USERS, image_uses
-from kpreflight.kube.resource import Resource
+from kpreflight.images.uses import IMAGE_USERS, ImageUse, image_uses
+from kpreflight.kube.resource import Resource, summary
 from kpreflight.kube.world import Scope
-from kpreflight.rules.registry import cross_rule
+from kpreflight.rules.registry import cross_rule, prepare
 
 _OTHERS = (
     "image/placeholder",
@@ -21,13 +21,20 @@ _OTHERS = (
 )
 
 
+@summary
+def _doubtful_uses(resource: Resource) -> list[ImageUse]:
+    return [use for use in image_uses(resource) if not _is_plain_release(use.text)]
+
+
+prepare("image", IMAGE_USERS, _doubtful_uses)
+
+
 @cross_rule("image/invalid-reference", ERROR, IMAGE_USERS, also=_OTHERS)
 def references_are_sound(resource: Resource, scope: Scope) -> Iterator[Outcome]:
-    for use in image_uses(resource):
-        if not _is_plain_release(use.text):
-            from kpreflight.rules.image._reference_faults import faults
+    for use in _doubtful_uses(resource):
+        from kpreflight.rules.image._reference_faults import faults
 
-            yield from faults(resource, use)
+        yield from faults(resource, use)
 
 
 @lru_cache(maxsize=4096)
