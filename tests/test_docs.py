@@ -31,6 +31,23 @@ def check_jsonschema(schema, file):
     subprocess.run(["check-jsonschema", "--builtin-schema", schema, file], check=True)
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("rules/*/*.md")):
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+
+
 def test_every_command_flag_format_and_key_is_described(project):
     flags = set(re.findall(r"--[a-z-]+", project.run("check", "--help").out)) - {"--help"}
     assert flags == set(re.findall(r"--[a-z][a-z-]+", text("cli.md"))) - {"--log"}
