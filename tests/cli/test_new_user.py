@@ -18,7 +18,7 @@ OLD_REPOSITORY = {
     "charts/jobs/values.yaml": "image: registry.example.com/jobs:latest\n",
     "charts/jobs/values-prod.yaml": "image: registry.example.com/jobs:2.1.0\n",
     "charts/jobs/templates/jobs.yaml": workload("image: {{ .Values.image }}\n"),
-    "tools/testdata/settings.yaml": UNQUOTED,
+    "tools/fixtures/settings.yaml": UNQUOTED,
 }
 
 
