@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kpreflight.engine.reading import pieces
+from kpreflight.kube.credentials import lowered
 from kpreflight.source.documents import Document
 from kpreflight.source.texts import Text
 
@@ -65,7 +66,7 @@ class SecretRegions:
 
 
 def _markers(text: str) -> list[int]:
-    lower = text.encode("ascii", "replace").lower().decode()  # The offsets stay.
+    lower = lowered(text)
     return sorted(match.start() for marker in _MARKERS for match in re.finditer(marker, lower))
 
 

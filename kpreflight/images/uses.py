@@ -56,7 +56,7 @@ def image_uses(resource: Resource) -> list[ImageUse]:
 
 
 def decoded_templates(resource: Resource) -> list[Node]:
-    """Leaves out those of an API version that is not served, whose data may have any shape."""
+    """Leaves out those whose pod spec is unknown as a whole."""
     templates = pod_templates(resource)
     return [each for each in templates if not resource.is_unknown((*each.path, "spec"))]
 

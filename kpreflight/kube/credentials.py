@@ -79,6 +79,11 @@ def credential_spans(text: str, *, is_prose: bool = False) -> Iterator[tuple[int
         yield from _before_names(text)
 
 
+def lowered(text: str) -> str:
+    """Lower case with every offset kept, which `str.lower` does not promise beyond ASCII."""
+    return text.encode("ascii", "replace").lower().decode()
+
+
 def masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """The length stays, and so do the columns."""
     for start, end in spans:
@@ -94,7 +99,7 @@ def redact(prose: str) -> str:
 
 def _lead_starts(text: str) -> list[int]:
     """Where a form may begin: at a word that names a credential, or at the `name` before one."""
-    lower = text.encode("ascii", "replace").lower().decode()  # The offsets stay.
+    lower = lowered(text)
     starts = set()
     for hint in _HINTS:
         for found in re.finditer(rf"{hint}[\w.-]*", lower) if hint in lower else ():
