@@ -36,6 +36,11 @@ def map_in_workers(work: Callable[[Item], Done], items: Sequence[Item], jobs: in
     return map_in_batches(partial(_on_each, work), items, jobs)
 
 
+def map_in_forks_only(work: Callable[[Item], Done], items: Sequence[Item], jobs: int) -> list[Done]:
+    """For work that cannot be pickled. Where forking is unsafe, this process does it all."""
+    return map_in_workers(work, items, jobs if can_fork() else 1)
+
+
 def map_in_batches(
     work: Callable[[Sequence[Item]], list[Done]], items: Sequence[Item], jobs: int
 ) -> list[Done]:

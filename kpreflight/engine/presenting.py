@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from kpreflight.engine.filtering import Overrides
 from kpreflight.engine.locating import diagnose
-from kpreflight.engine.pool import can_fork, map_in_workers
+from kpreflight.engine.pool import map_in_forks_only
 from kpreflight.engine.redaction import Redactor
 from kpreflight.engine.results import Diagnostic
 from kpreflight.engine.suppression import Suppressions
@@ -36,7 +36,7 @@ def present(
         # Tracing a render may run a renderer again, which one process should do, and once.
         plain = [finding for finding in findings if _is_in_plain_files(finding)]
         judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
-        judged += _in_workers(presenter, plain, world.settings.jobs if can_fork() else 1)
+        judged += _in_workers(presenter, plain, world.settings.jobs)
     kept = list(filter(None, judged))
     return [d for d, hidden in kept if not hidden], [d for d, hidden in kept if hidden]
 
@@ -82,5 +82,5 @@ def _in_workers(
         origin = finding.where._replace(path=path) if isinstance(finding.where, Field) else None
         return diagnostic._replace(origin=origin), hidden
 
-    results = zip(findings, map_in_workers(detached, findings, jobs), strict=True)
+    results = zip(findings, map_in_forks_only(detached, findings, jobs), strict=True)
     return [result and attached(finding, *result) for finding, result in results]
