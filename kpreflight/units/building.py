@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from kpreflight.cores import cores
 from kpreflight.findings import Outcome
 from kpreflight.kube.unit import Unit
 from kpreflight.units.deployers.deployment import Deployment
@@ -72,7 +72,7 @@ class Builder:
                 stream.text = deployment.substitute(stream.text)
 
     def _render(self, sources: Sequence[Source]) -> list[Rendered]:
-        pool = ThreadPoolExecutor(self._workspace.settings.jobs or os.cpu_count())
+        pool = ThreadPoolExecutor(cores(self._workspace.settings.jobs))
         try:
             # The largest go first, so that none of them is left to run alone at the end.
             ordered = sorted(sources, key=lambda source: -len(source.inputs))
