@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from functools import cache
 from typing import Any
@@ -22,3 +23,10 @@ def table(name: str) -> dict[str, Any]:
 
     with open(shipped_path("rules", f"{name}.toml"), "rb") as file:
         return tomllib.load(file)
+
+
+@cache
+def file_format(name: str) -> dict[str, Any]:
+    """The JSON Schema `schemas/<name>.schema.json`."""
+    with open(shipped_path("schemas", f"{name}.schema.json"), "rb") as file:
+        return dict(json.load(file))

@@ -13,10 +13,10 @@ import yaml
 
 from kpreflight.cli.main import COMMANDS
 from kpreflight.config.load import load_settings
-from kpreflight.config.values import config_schema
 from kpreflight.report.formats import FORMATS
 from kpreflight.rules.pages import require_known
 from kpreflight.rules.selection import FAMILIES
+from kpreflight.shipped import file_format
 from support.command import ROOT, RULE, examples, git, greedy
 from support.programs import bin_folder
 
@@ -52,7 +52,7 @@ def test_every_command_flag_format_and_key_is_described(project):
     flags = set(re.findall(r"--[a-z-]+", project.run("check", "--help").out)) - {"--help"}
     assert flags == set(re.findall(r"--[a-z][a-z-]+", text("cli.md"))) - {"--log"}
     assert [name for name in (*COMMANDS, *FORMATS) if f"| `{name}" not in text("cli.md")] == []
-    keys = config_schema()["properties"]
+    keys = file_format("config")["properties"]
     assert [key for key in keys if f"`{key}`" not in text("configuration.md")] == []
 
 

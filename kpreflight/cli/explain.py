@@ -11,7 +11,7 @@ from kpreflight.report import explanation
 from kpreflight.report.terminal import wants_colour
 from kpreflight.rules.pages import page
 from kpreflight.rules.symptoms import recognise
-from kpreflight.source.files import decode, read_bytes
+from kpreflight.user_files import read_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,17 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     colour = wants_colour(sys.stdout)
     if arguments.log is not None:
-        found = recognise(_read(arguments.log))
+        log = read_standard_input() if arguments.log == "-" else read_text(arguments.log)
+        found = recognise(log)
         sys.stdout.write(explanation.causes(found, colour))
         return int(not found)
     if arguments.rule.startswith("custom/"):
         raise UsageError("your own rules have no page; their files are under `custom-rules`")
     sys.stdout.write(explanation.plain(page(arguments.rule).readable, colour))
     return 0
-
-
-def _read(path: str) -> str:
-    try:
-        return read_standard_input() if path == "-" else decode(read_bytes(path))
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None

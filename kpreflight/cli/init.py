@@ -9,10 +9,10 @@ from kpreflight.config.load import CONFIG_NAME, find_config, load_settings
 from kpreflight.engine.concluding import conclude
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.run import analyse
-from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.report.starter import next_steps, starting_config
 from kpreflight.source.files import Files, display_path
+from kpreflight.user_files import save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

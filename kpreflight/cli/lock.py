@@ -11,11 +11,11 @@ from kpreflight.cli.options import add_input_arguments, inputs_from, settings_fr
 from kpreflight.engine.image_facts import lock_path
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.run import survey
-from kpreflight.engine.saving import save
 from kpreflight.images.facts import ImageFacts
 from kpreflight.images.inventory import Inventory
 from kpreflight.images.lock import Lock, lock_text
 from kpreflight.source.files import display_path
+from kpreflight.user_files import save
 from kpreflight.wording import counted, listed
 
 Images = Mapping[str, ImageFacts]

@@ -8,9 +8,19 @@ from typing import Any
 
 from kpreflight.cache import Cache
 from kpreflight.cli.options import add_input_arguments, inputs_from, settings_from
+from kpreflight.engine.custom_resources import custom_resources
+from kpreflight.engine.loader import Loader
+from kpreflight.engine.run import survey
+from kpreflight.engine.schema_finder import SchemaFinder
 from kpreflight.errors import UsageError
 from kpreflight.report.terminal import printable
-from kpreflight.source.files import Files, display_path, write_atomically
+from kpreflight.schema.custom.locations import CATALOG_LAYOUT, Kind, expand
+from kpreflight.schema.custom.places import crd_documents
+from kpreflight.schema.custom.remote import imported_key
+from kpreflight.schema.custom.schema_files import crd_specs, stored_form
+from kpreflight.schema.plain_data import dig
+from kpreflight.source.files import Files, display_path
+from kpreflight.user_files import save, value_of
 from kpreflight.wording import counted
 
 
@@ -35,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _save(folder: str, name: str, content: bytes) -> None:
     path = os.path.join(folder, name)
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    write_atomically(path, content)
+    save(path, content)
 
 
 def _report(verb: str, count: int, folder: str | None) -> None:
@@ -45,10 +55,6 @@ def _report(verb: str, count: int, folder: str | None) -> None:
 
 
 def _import(arguments: argparse.Namespace) -> int:
-    from kpreflight.schema.custom.definition import dig
-    from kpreflight.schema.custom.places import Kind, stored_form
-    from kpreflight.schema.custom.remote import imported_key
-
     stored: dict[Kind, bytes] = {}
     for path, spec in _crds_in(*inputs_from(arguments)):
         kind = Kind(spec.get("group") or "", "any", dig(spec, "names", "kind") or "")
@@ -70,43 +76,40 @@ def _import(arguments: argparse.Namespace) -> int:
 
 
 def _crds_in(places: list[str], files: Files) -> list[tuple[str, dict[str, Any]]]:
-    from kpreflight.schema.custom.places import crd_documents, crd_specs, read_document
-
     return [
-        (path, spec)
+        (text.path, spec)
         for place in places
-        for path, text, document in crd_documents(place, files)
-        for spec in crd_specs(read_document(document, path, text))
+        for document, text in crd_documents(place, files)
+        for spec in crd_specs(value_of(document, text))
     ]
 
 
 def _fetch(arguments: argparse.Namespace) -> int:
-    from kpreflight.engine.custom_resources import custom_resources
-    from kpreflight.engine.loader import Loader
-    from kpreflight.engine.run import survey
-    from kpreflight.engine.schema_finder import SchemaFinder
-    from kpreflight.schema.custom.places import CATALOG_LAYOUT, Kind, expand
-
     settings, folder = settings_from(arguments), arguments.into
     if not settings.cache and not folder:
         raise UsageError("with --no-cache, name a folder with --into")
     paths, files = inputs_from(arguments)
     world, _ = survey(paths, Loader(settings, files))
-    # Remote bases and charts are still fetched only with --online.
+    # What an earlier run put in the folder is fetched again.
     own = folder and os.path.abspath(folder)
     others = tuple(place for place in settings.schema_locations if place != own)
+    # Online only from here on, so remote bases and charts still need --online.
     world.settings = settings._replace(online=True, schema_locations=others)
     finder = SchemaFinder(world, files)
     found = finder.find_all(custom_resources(world))
     urls = {Kind.of(resource): each.url for resource, each in found.items() if each.url}
-    for kind, url in urls.items() if folder else ():
-        _save(folder, expand(CATALOG_LAYOUT, kind, settings.minor), finder.remote.body(url) or b"")
+    if folder:
+        for kind, url in urls.items():
+            _save(
+                folder, expand(CATALOG_LAYOUT, kind, settings.minor), finder.remote.body(url) or b""
+            )
     _report("fetched", len(urls), folder)
     lacking = {Kind.of(resource) for resource, each in found.items() if not each.definitions}
-    for kind in sorted(lacking - urls.keys()):
+    lacking -= urls.keys()
+    for kind in sorted(lacking):
         print(printable(f"no schema for {kind.group}/{kind.version} {kind.kind}"))
     if reasons := sorted(set(finder.remote.failures.values())):
         raise UsageError(f"some schemas could not be fetched: {'; '.join(reasons)}")
-    if lacking - urls.keys():
+    if lacking:
         print("get those from a cluster: kubectl get crd -o yaml | kpreflight schemas import -")
     return 0

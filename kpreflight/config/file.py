@@ -9,10 +9,12 @@ from bisect import bisect_left
 from contextlib import suppress
 from typing import Any
 
-from kpreflight.config.values import BadValueError, checked, config_schema
+from kpreflight.config.values import BadValueError, checked
 from kpreflight.errors import UsageError
-from kpreflight.source.files import decode, display_path, read_bytes
+from kpreflight.shipped import file_format
+from kpreflight.source.files import display_path
 from kpreflight.source.paths import FieldPath
+from kpreflight.user_files import read_text
 
 VERSION = 1
 # Checking a stranger's repository must be safe, so its files do not decide these.
@@ -22,14 +24,13 @@ _WRITTEN_FILES = ("baseline", "lock")
 
 def read_config(path: str) -> dict[str, Any] | None:
     """The checked keys; None for a `pyproject.toml` without our table."""
+    text = read_text(path)
     try:
-        text = decode(read_bytes(path))
         table = tomllib.loads(text)
-    except OSError as error:
-        raise UsageError(f"cannot read {display_path(path)}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
+        # tomllib gives the place only in words: "(at line 3, column 1)" or "(at end of document)".
         message, _, place = str(error).partition(" (at ")
-        line = place.split()[1].rstrip(",") if place.startswith("line") else len(text.splitlines())
+        line = int(found[0]) if (found := re.search(r"\d+", place)) else len(text.splitlines())
         raise UsageError(f"{display_path(path)}:{line}: invalid TOML: {message}") from None
     prefix = ("tool", "kpreflight") if os.path.basename(path) == "pyproject.toml" else ()
     if not _holds(table, prefix):
@@ -50,7 +51,7 @@ def _checked_file(table: Any, folder: str) -> dict[str, Any]:
         for key, flag in _FLAGS_ONLY.items():
             if key in table:
                 raise BadValueError((key,), f"a configuration cannot set `{key}`; pass {flag}")
-    keys: dict[str, Any] = checked(table, config_schema(), folder)
+    keys: dict[str, Any] = checked(table, file_format("config"), folder)
     keys.pop("version", None)
     inside = os.path.join(os.path.realpath(folder), "")
     for key in _WRITTEN_FILES:
@@ -79,6 +80,7 @@ def _line_of(text: str, path: FieldPath) -> int:
     lines = text.split("\n")
 
     def through(line: int) -> tuple[Any, int]:
+        """The table up to the statement that holds this line, and where that ends."""
         for end in range(line + 1, len(lines)):
             with suppress(ValueError):
                 return tomllib.loads("\n".join([*lines[:end], ""])), end

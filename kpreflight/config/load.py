@@ -10,6 +10,7 @@ from typing import Any
 from kpreflight.errors import UsageError
 from kpreflight.schema.versions import parse_version
 from kpreflight.settings import Settings
+from kpreflight.shipped import file_format
 from kpreflight.source.files import display_path, read_bytes
 from kpreflight.source.walk import ancestors
 
@@ -35,7 +36,9 @@ def load_settings(folder: str | None = None, **options: Any) -> Settings:
     named, isolated = given.pop("config", None), given.pop("isolated", False)
     if named and isolated:
         raise UsageError("--config and --isolated contradict each other")
-    path, keys = (None, {}) if isolated else _named(named) if named else find_config(folder)
+    path, keys = None, dict[str, Any]()
+    if not isolated:
+        path, keys = _named(named) if named else find_config(folder)
     # Globs cannot reach upwards, so those of `--config ci/strict.toml` start where the run does.
     root = os.path.dirname(path) if path and os.path.dirname(path) in ancestors(folder) else folder
     merged = _merged({key.replace("-", "_"): value for key, value in keys.items()}, given, root)
@@ -48,9 +51,7 @@ def folder_for(paths: Sequence[str]) -> str:
     """Where to seek the configuration: the working directory, unless the paths lie elsewhere."""
     here = os.getcwd()
     absolute = [os.path.abspath(path) for path in paths]
-    if not absolute or any(
-        os.path.join(p, "").startswith(os.path.join(here, "")) for p in absolute
-    ):
+    if not absolute or any(here in ancestors(path) for path in absolute):
         return here
     with suppress(ValueError):  # They are on different drives.
         common = os.path.commonpath(absolute)
@@ -94,9 +95,9 @@ def _named(path: str) -> tuple[str, dict[str, Any]]:
 def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
     if not options:
         return {}
-    from kpreflight.config.values import checked, config_schema
+    from kpreflight.config.values import checked
 
-    schema = config_schema()
+    schema = file_format("config")
     keys = {key.replace("-", "_"): rule for key, rule in schema["properties"].items()}
     del keys["version"]
     return dict(checked(options, {**schema, "properties": keys | _RUN_OPTIONS}, os.getcwd()))
@@ -114,8 +115,10 @@ def _merged(configured: dict[str, Any], given: dict[str, Any], root: str) -> dic
             merged[key] = value + merged.get(key, ())
         elif isinstance(value, tuple) and key != "select":
             merged[key] = merged.get(key, ()) + value
+        elif isinstance(value, dict):
+            merged[key] = merged.get(key, {}) | value
         else:
-            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+            merged[key] = value
     return merged
 
 

@@ -6,17 +6,15 @@ resolve paths nor say "did you mean". This one knows the keywords which that sch
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 from kpreflight.errors import UsageError
 from kpreflight.schema.versions import parse_version
 from kpreflight.settings import Table
-from kpreflight.shipped import shipped_path
+from kpreflight.shipped import file_format
 from kpreflight.source.paths import FieldPath, spell
 from kpreflight.wording import closest, listed, quoted
 
@@ -35,30 +33,29 @@ class BadValueError(UsageError):
         self.path = path
 
 
-@cache
-def config_schema() -> Table:
-    with open(shipped_path("schemas", "config.schema.json"), "rb") as file:
-        return dict(json.load(file))
-
-
 def checked(value: Any, schema: Table, folder: str, path: FieldPath = ()) -> Any:
     """The value with tuples for lists, and with its paths resolved from `folder`."""
     if "$ref" in schema:
-        schema = config_schema()["$defs"][schema["$ref"].rpartition("/")[2]]
+        schema = file_format("config")["$defs"][schema["$ref"].rpartition("/")[2]]
     kind = schema["type"]
     if kind == ["string", "array"]:
         kind = "string" if isinstance(value, str) else "array"
     types, expected = _TYPES[kind]
-    if not isinstance(value, types) or (kind == "integer" and isinstance(value, bool)):
+    if not _is_one_of(types, value):
         raise _must(path, f"be {expected}")
     if kind == "object":
         return _table(value, schema, folder, path)
     if kind == "array":
-        items = enumerate(value)  # type: ignore[arg-type,var-annotated]
+        items = enumerate(value)
         return tuple(checked(item, schema["items"], folder, (*path, i)) for i, item in items)
-    return _scalar(
-        os.fspath(value) if isinstance(value, os.PathLike) else value, schema, folder, path
-    )
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    return _scalar(value, schema, folder, path)
+
+
+def _is_one_of(types: tuple[type, ...], value: object) -> bool:
+    """To Python, `true` is an integer too."""
+    return isinstance(value, types) and isinstance(value, bool) == (bool in types)
 
 
 def _table(table: Any, schema: Table, folder: str, path: FieldPath) -> dict[str, Any]:
@@ -79,7 +76,7 @@ def _table(table: Any, schema: Table, folder: str, path: FieldPath) -> dict[str,
 
 
 def _unknown_key(key: str, known: Table, is_nested: bool) -> str:
-    if is_nested and key in config_schema()["properties"]:
+    if is_nested and key in file_format("config")["properties"]:
         return f"`{key}` is not a key of this table; move it above the first [table] heading"
     meant = closest(key, known, cutoff=0.7)
     hint = f"did you mean `{meant}`?" if meant else f"the keys are {listed(known, most=99)}"
@@ -110,10 +107,10 @@ def _formatted(text: str, format: str, folder: str) -> str:
         parse_version(text)
     elif "\0" in text:
         raise UsageError("a path cannot hold a NUL character")
-    elif format == "path" or not ("://" in text or text == "default"):
-        # kubeconform's name for the built-in schemas is `default`.
-        return os.path.normpath(os.path.join(folder, text))
-    return text
+    # kubeconform's name for the built-in schemas is `default`.
+    is_elsewhere = "://" in text or text == "default"
+    is_path = format == "path" or (format == "path-or-url" and not is_elsewhere)
+    return os.path.normpath(os.path.join(folder, text)) if is_path else text
 
 
 def _must(path: FieldPath, what: str) -> BadValueError:

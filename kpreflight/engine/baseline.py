@@ -13,11 +13,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Entry
-from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.findings import Field
-from kpreflight.source.files import decode, display_path, read_bytes
+from kpreflight.source.files import display_path
 from kpreflight.source.paths import spell
+from kpreflight.user_files import read_json, save
 
 VERSION = 1
 
@@ -57,14 +57,11 @@ def _steady_path(field: Field) -> str:
 def read_baseline(path: str) -> Counter[Entry]:
     name = display_path(path)
     try:
-        stored = json.loads(decode(read_bytes(path)))
-    except OSError as error:
-        advice = "`kpreflight check --update-baseline` writes one"
-        raise UsageError(f"cannot read the baseline {name}: {error.strerror}; {advice}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(
-            f"{name}:{getattr(error, 'lineno', 1)}: the baseline is not JSON"
-        ) from None
+        stored = read_json(path)
+    except UsageError as error:
+        first = "mend it, or delete it and " if os.path.exists(path) else ""
+        advice = f"{first}write a baseline with `kpreflight check --update-baseline`"
+        raise UsageError(f"{error}; {advice}") from None
     if type(stored) is not dict or type(stored.get("findings")) is not list:
         raise UsageError(f"{name} is not a kpreflight baseline")
     if stored.get("version") != VERSION:

@@ -13,7 +13,8 @@ from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, NotCh
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import has_variable, is_encrypted, paths_where
 from kpreflight.kube.world import World
-from kpreflight.schema.custom.definition import dig, path_of
+from kpreflight.schema.custom.refusals import path_of
+from kpreflight.schema.plain_data import dig
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.source.problems import TOO_DEEP

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from kpreflight.engine.fix_edits import replaced
 from kpreflight.engine.results import Diagnostic, Report, TextEdit
 from kpreflight.engine.run import run
-from kpreflight.engine.saving import save
 from kpreflight.errors import UsageError
 from kpreflight.settings import Settings
 from kpreflight.source.edits import Replacement
 from kpreflight.source.files import Files, decode, display_path, read_bytes
+from kpreflight.user_files import save
 
 _MOST_ROUNDS = 10
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_LE: "utf-16-le", codecs.BOM_BE: "utf-16-be"}

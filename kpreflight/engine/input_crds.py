@@ -12,7 +12,7 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import World, defined_kind
 from kpreflight.schema.custom.definition import Definition, Structural, definition_in
-from kpreflight.schema.custom.places import Kind
+from kpreflight.schema.custom.locations import Kind
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.walk import ancestors
 

@@ -7,23 +7,30 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from kpreflight.engine.input_crds import InputCrds
-from kpreflight.errors import UsageError
 from kpreflight.findings import Outcome
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import World
-from kpreflight.schema.custom.definition import Definition, dig
-from kpreflight.schema.custom.places import Kind, LocalPlace, definition_from, expand, is_url
-from kpreflight.schema.custom.remote import PUBLIC_CATALOG, Remote, imported_key
+from kpreflight.schema.custom.definition import Definition
+from kpreflight.schema.custom.locations import Kind, expand, is_url
+from kpreflight.schema.custom.places import LocalPlace
+from kpreflight.schema.custom.remote import PUBLIC_CATALOG, RemoteSchemas, imported_key
+from kpreflight.schema.custom.schema_files import definition_from
+from kpreflight.schema.plain_data import dig
 from kpreflight.source.documents import read_all
 from kpreflight.source.files import Files, decode
+from kpreflight.source.texts import Texts
 
 _COMMENT = r"(?m)^[ \t]*#\s*yaml-language-server:\s*\$schema=(\S+)"
+_NO_CONTENT = ("#", "-", "\r", "\n")  # How a line above a document may start.
 _HEAD = 1024  # A comment further down is about the next document.
+
+
+# A kind that no named place or input defines, and the schema that its document names.
+_Lack = tuple[Kind, str | None]
 
 
 class Found(NamedTuple):
@@ -39,18 +46,15 @@ class SchemaFinder:
         """`outcomes` tell which of the world's CRDs are invalid."""
         self._settings, self._files = world.settings, files
         self.inputs = InputCrds(world, outcomes)
+        self.remote = RemoteSchemas(world.settings)
         self._places = [
             place if is_url(place) else LocalPlace(place, files, world.settings.minor)
             for place in world.settings.schema_locations
             if place != "default"
         ]
         self._named: dict[Kind, Found | None] = {}
-        self._elsewhere: dict[tuple[Kind, str | None], Found] = {}
-        self._texts: dict[str, str] = {}
-
-    @cached_property
-    def remote(self) -> Remote:
-        return Remote(self._settings)
+        self._elsewhere: dict[_Lack, Found] = {}
+        self._texts = Texts(files)
 
     def find_all(self, resources: Iterable[Resource]) -> dict[Resource, Found]:
         groups: dict[tuple[str, str, Unit], list[Resource]] = defaultdict(list)
@@ -61,7 +65,7 @@ class SchemaFinder:
         if templates := [place for place in self._places if isinstance(place, str)]:
             self.remote.fetch(self._url(each, kind) for each in templates for kind in well_formed)
         found: dict[Resource, Found] = {}
-        lacking: dict[Resource, tuple[Kind, str | None]] = {}
+        lacking: dict[Resource, _Lack] = {}
         for (_, _, unit), members in groups.items():
             kind = Kind.of(members[0])
             result = Found() if kind not in well_formed else self._at_hand(kind, unit)
@@ -91,22 +95,26 @@ class SchemaFinder:
         definition = _parsed(self.remote.body(url), kind)
         return Found((definition,), url=url) if definition else None
 
-    def _look_elsewhere(self, keys: set[tuple[Kind, str | None]]) -> None:
+    def _look_elsewhere(self, lacks: set[_Lack]) -> None:
         """Ask each source in turn, for all the kinds that still lack a schema."""
-        pending = keys - self._elsewhere.keys()
-        for key in list(pending):
-            if imported := _parsed(self.remote.cache.get(imported_key(key[0])), key[0]):
-                self._elsewhere[key] = Found((imported,))
-        for catalog in (None, *(self._settings.schema_catalogs or (PUBLIC_CATALOG,))):
-            pending -= self._elsewhere.keys()
-            sources = {key: self._url(catalog, key[0]) if catalog else key[1] for key in pending}
-            if urls := [source for source in sources.values() if source and is_url(source)]:
-                self.remote.fetch(urls)
-            for key, source in sources.items():
-                if source and (definition := _parsed(self._body(source), key[0])):
-                    url = source if is_url(source) else None
-                    self._elsewhere[key] = Found((definition,), False, url)
-        self._elsewhere |= dict.fromkeys(keys - self._elsewhere.keys(), Found())
+
+        def pending() -> set[_Lack]:
+            return lacks - self._elsewhere.keys()
+
+        for kind, named in pending():
+            if imported := _parsed(self.remote.cache.get(imported_key(kind)), kind):
+                self._elsewhere[kind, named] = Found((imported,))
+        self._try({(kind, named): named for kind, named in pending() if named})
+        for catalog in self._settings.schema_catalogs or (PUBLIC_CATALOG,):
+            self._try({(kind, named): self._url(catalog, kind) for kind, named in pending()})
+        self._elsewhere |= dict.fromkeys(pending(), Found())
+
+    def _try(self, sources: dict[_Lack, str]) -> None:
+        self.remote.fetch(filter(is_url, sources.values()))
+        for (kind, named), source in sources.items():
+            if definition := _parsed(self._body(source), kind):
+                url = source if is_url(source) else None
+                self._elsewhere[kind, named] = Found((definition,), is_certain=False, url=url)
 
     def _body(self, source: str) -> bytes | None:
         if is_url(source):
@@ -119,12 +127,10 @@ class SchemaFinder:
     def _comment(self, resource: Resource) -> str | None:
         """The URL or file that the document names for editors."""
         stream = resource.stream
-        if stream.text is None and stream.path not in self._texts:
-            self._texts[stream.path] = self._files.read(stream.path)
-        text = self._texts[stream.path] if stream.text is None else stream.text
+        text = self._texts[stream.path].content if stream.text is None else stream.text
         # The comment may also stand above the `---`, with only comments between.
         start = resource.start
-        while start and text[(above := text.rfind("\n", 0, start - 1) + 1)] in "#-\r\n":
+        while start and text.startswith(_NO_CONTENT, above := text.rfind("\n", 0, start - 1) + 1):
             start = above
         if text.find("$schema=", start, resource.end) < 0:
             return None
@@ -141,7 +147,7 @@ def _parsed(body: bytes | None, kind: Kind) -> Definition | None:
         kinds = dig(value, "properties", "kind", "enum")
         if type(kinds) is list and kind.kind not in kinds:
             continue
-        with suppress(ValueError, UsageError):
+        with suppress(ValueError):
             if definition := definition_from(value, kind):
                 return definition
     return None

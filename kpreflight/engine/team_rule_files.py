@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from kpreflight.errors import UsageError
@@ -14,14 +11,13 @@ from kpreflight.schema.cel.checker import Checker
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError
 from kpreflight.schema.cel.programs import Program
 from kpreflight.schema.cel.types import UNKNOWN
-from kpreflight.schema.custom.definition import dig
-from kpreflight.schema.custom.places import read_document
-from kpreflight.shipped import shipped_path
-from kpreflight.source.documents import Document, cut
+from kpreflight.schema.plain_data import dig
+from kpreflight.shipped import file_format
+from kpreflight.source.documents import Document
 from kpreflight.source.files import Files, display_path
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Text
-from kpreflight.source.walk import walk
+from kpreflight.user_files import texts_in, value_of
 from kpreflight.wording import closest
 
 _VARIABLES = {"self": UNKNOWN, "object": UNKNOWN}
@@ -55,54 +51,43 @@ class TeamRule(NamedTuple):
 def load_team_rules(places: Sequence[str], files: Files) -> list[TeamRule]:
     """Raises `UsageError`, with the place of the fault."""
     rules: dict[str, TeamRule] = {}
-    paths = (
-        path for place in places for path in (walk(place) if os.path.isdir(place) else [place])
-    )
-    for path in dict.fromkeys(paths):
-        for rule in _read(path, files):
+    texts = {text.path: text for place in places for text in texts_in(place, files)}
+    for text in texts.values():
+        for rule in _read(text):
             if (first := rules.setdefault(rule.id, rule)) is not rule:
                 here, there = rule.source.place("name"), first.source.place("name")
                 raise UsageError(f"{here}: {rule.id} is already defined at {there}")
     return list(rules.values())
 
 
-def _read(path: str, files: Files) -> Iterator[TeamRule]:
-    try:
-        text = files.read(path)
-    except OSError as error:
-        raise UsageError(
-            f"cannot read the rules in {display_path(path)}: {error.strerror}"
-        ) from None
-    for document in cut(text):
-        if (value := read_document(document, path, text)) is not None:
-            source = Source(Text(path, text), document)
+def _read(text: Text) -> Iterator[TeamRule]:
+    for document in text.documents:
+        if (value := value_of(document, text)) is not None:
+            source = Source(text, document)
             _require_format(value, source)
             for index, entry in enumerate(value["rules"]):
                 yield _rule(entry, source._replace(path=("rules", index)))
 
 
-@cache
-def _format() -> dict[str, Any]:
-    with open(shipped_path("schemas", "custom-rules.schema.json"), "rb") as file:
-        return dict(json.load(file))
-
-
 def _require_format(value: Any, source: Source) -> None:
     import jsonschema_rs
 
-    errors = list(jsonschema_rs.iter_errors(_format(), value))
+    errors = list(jsonschema_rs.iter_errors(file_format("custom-rules"), value))
     # Another version explains any other error, and a misspelt key explains a missing one.
     errors.sort(key=lambda e: (e.instance_path != ["version"], e.schema_path[-1] == "required"))
-    for error in errors:
-        if error.instance_path == ["version"]:
-            raise UsageError(f"{source.place('version')}: this kpreflight reads only `version: 1`")
-        if error.schema_path[-1] != "additionalProperties":
-            raise UsageError(f"{source.place(*error.instance_path)}: {error.message}")
-        known = dig(_format(), *error.schema_path[:-1], "properties")
-        key = next(key for key in dig(value, *error.instance_path) if key not in known)
-        hint = f"; did you mean `{meant}`?" if (meant := closest(key, known)) else ""
-        place = source.place(*error.instance_path, key, on_key=True)
-        raise UsageError(f"{place}: unknown key `{key}`{hint}")
+    if errors:
+        raise UsageError(_worded(errors[0], value, source))
+
+
+def _worded(error: Any, value: Any, source: Source) -> str:
+    if error.instance_path == ["version"]:
+        return f"{source.place('version')}: this kpreflight reads only `version: 1`"
+    if error.schema_path[-1] != "additionalProperties":
+        return f"{source.place(*error.instance_path)}: {error.message}"
+    known = dig(file_format("custom-rules"), *error.schema_path[:-1], "properties")
+    key = next(key for key in dig(value, *error.instance_path) if key not in known)
+    hint = f"; did you mean `{meant}`?" if (meant := closest(key, known)) else ""
+    return f"{source.place(*error.instance_path, key, on_key=True)}: unknown key `{key}`{hint}"
 
 
 def _rule(entry: dict[str, Any], source: Source) -> TeamRule:

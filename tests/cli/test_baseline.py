@@ -94,7 +94,7 @@ def test_paths_start_at_the_baseline(project, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ("{\n<<<<<<< HEAD\n", f"{FILE}:2: the baseline is not JSON"),
+        ("{\n<<<<<<< HEAD\n", f"{FILE}:2: invalid JSON"),
         ("[]", "is not a kpreflight baseline"),
         ('{"version": 2, "findings": []}', "not in format version 1"),
         ('{"version": 1, "findings": [{"rule": 1}]}', "findings[0] is not an entry"),

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 import kpreflight
 from kpreflight.config.load import load_settings
-from kpreflight.config.values import BadValueError, checked, config_schema
+from kpreflight.config.values import BadValueError, checked
 from kpreflight.settings import Settings
+from kpreflight.shipped import file_format
 from support import command
 from support.command import RULE, UNQUOTED, greedy
 
@@ -176,7 +177,7 @@ def test_clean_run_without_a_configuration_imports_no_parser_or_validator(projec
 
 
 def test_schema_has_a_key_for_each_setting():
-    keys = {key.replace("-", "_") for key in config_schema()["properties"]}
+    keys = {key.replace("-", "_") for key in file_format("config")["properties"]}
     not_in_files = {"root", "minor", "online", "cache", "jobs"}
     assert keys - {"version", "kubernetes_version"} == set(Settings._fields) - not_in_files
 
@@ -189,7 +190,7 @@ REFERENCE = command.validator("config")
 def near(schema):
     """Values that fit a schema, with one part here and there that may not."""
     if "$ref" in schema:
-        schema = config_schema()["$defs"][schema["$ref"].rpartition("/")[2]]
+        schema = file_format("config")["$defs"][schema["$ref"].rpartition("/")[2]]
     if "format" in schema and schema["format"] in VALID:  # JSON Schema does not know these.
         return st.sampled_from([VALID[schema["format"]], 1])
     if "items" in schema:
@@ -207,13 +208,13 @@ def near(schema):
     return st.one_of(fitting, fitting, fitting, ANYTHING)
 
 
-@pytest.mark.parametrize("key", config_schema()["properties"])
+@pytest.mark.parametrize("key", file_format("config")["properties"])
 @settings(max_examples=40)
 @given(data=st.data())
 def test_loader_and_json_schema_agree(key, data):
-    config = {key: data.draw(near(config_schema()["properties"][key]))}
+    config = {key: data.draw(near(file_format("config")["properties"][key]))}
     try:
-        checked(config, config_schema(), "/")
+        checked(config, file_format("config"), "/")
     except BadValueError:
         assert not REFERENCE.is_valid(config)
     else:

@@ -165,3 +165,11 @@ def test_a_failing_catalog_is_named(project, catalog):
     assert "503" in gap["help"]
     run = project.run("schemas", "fetch")
     assert (run.status, "503" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("text", ["{", "[" * 9000, "1" * 9000], ids=["cut", "deep", "long"])
+def test_a_schema_that_is_not_json_is_named(project, text):
+    widget = "apiVersion: x.io/v1\nkind: W\nmetadata: {name: a}\n"
+    project.write({"w.yaml": widget, "schemas/w_v1.json": text})
+    run = project.run("check", "w.yaml", "--schema-location", "schemas/{{.ResourceKind}}_v1.json")
+    assert (run.status, "schemas/w_v1.json:1: invalid JSON" in run.err) == (2, True)

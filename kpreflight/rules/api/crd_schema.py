@@ -59,7 +59,7 @@ def _meaning(root: Node, survey: Survey) -> Iterator[Outcome]:
 
 
 def _default(node: Node, spec: Spec) -> Iterator[Finding]:
-    from kpreflight.schema.custom.definition import default_faults
+    from kpreflight.schema.custom.defaults import default_faults
 
     for path, message in default_faults(spec, node.raw, node.resource.settings.minor):
         yield Finding(Field(node.resource, node.path + path), f"invalid default: {message}")

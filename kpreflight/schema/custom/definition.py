@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, Protocol
 
-from kpreflight.findings import ERROR, Edit, Field, Finding, Fix, Label, NotChecked, Outcome
+from kpreflight.findings import ERROR, Edit, Field, Finding, Fix, NotChecked, Outcome
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
-from kpreflight.schema.custom import explain
+from kpreflight.schema.custom import refusals
+from kpreflight.schema.custom.refusals import path_of
 from kpreflight.schema.custom.spec import InvalidSchemaError, Schema, Spec
 from kpreflight.schema.custom.structural import Walk
+from kpreflight.schema.plain_data import dig
 from kpreflight.source.paths import FieldPath
 from kpreflight.wording import listed, quoted
 
@@ -23,22 +25,6 @@ class Definition(Protocol):
     def schema(self) -> Schema | None: ...
 
     def check(self, resource: Resource, minor: int) -> list[Outcome]: ...
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path, or None, whatever the shape of the data."""
-    for step in path:
-        if type(value) is list and type(step) is int and step < len(value):
-            value = value[step]
-        else:
-            value = value.get(step) if type(value) is dict else None
-    return value
-
-
-def without_nulls(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if type(value) is list else value
 
 
 def definition_in(crd_spec: Any, version: str) -> Definition:
@@ -106,13 +92,8 @@ class Structural:
                 continue
             if type(value) is not kind or (kind is int and value not in _REPLICAS):
                 what = "a count of replicas, from 0 to 2147483647" if kind is int else "a string"
-                message = f"{explain.subject(path)} must be {what}"
-                walk.findings.append(explain.refusal(Node(value, path, walk.resource), message))
-
-
-def path_of(finding: Finding | Label) -> FieldPath:
-    assert isinstance(finding.where, Field)
-    return finding.where.path
+                message = f"{refusals.subject(path)} must be {what}"
+                walk.findings.append(refusals.refusal(Node(value, path, walk.resource), message))
 
 
 def _faulty(walk: Walk) -> set[FieldPath]:
@@ -152,19 +133,3 @@ def check_against_crd(data: dict[str, Any], crd: Resource, minor: int) -> list[F
     resource = Resource(data)
     outcomes = definition_in(crd.data.get("spec"), resource.version).check(resource, minor)
     return [outcome for outcome in outcomes if isinstance(outcome, Finding)]
-
-
-def default_faults(spec: Spec, default: Any, minor: int) -> list[tuple[FieldPath, str]]:
-    """Why the server would refuse this as a default. It fills in no defaults within one."""
-    holder = Resource({"apiVersion": "v1", "kind": "the default", "default": default})
-    top = Spec({"type": "object"})
-    top.properties, top.fields = {"default": spec.raw}, {"default": spec}
-    walk = Walk(holder, top, minor, fills_defaults=False)
-    walk.value(spec, default, ("default",))
-    findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
-    return [(path_of(f)[1:], f.message) for f in findings if not _is_allowed_in_default(f)]
-
-
-def _is_allowed_in_default(finding: Finding) -> bool:
-    is_stray_metadata = finding.rule == "schema/unknown-field" and "metadata" in path_of(finding)
-    return is_stray_metadata or finding.rule == "schema/duplicate-item"

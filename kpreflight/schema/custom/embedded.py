@@ -10,8 +10,8 @@ from kpreflight.kube import names
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.builtin import OBJECT_META, api_of
-from kpreflight.schema.custom import explain
-from kpreflight.schema.custom.definition import path_of
+from kpreflight.schema.custom import refusals
+from kpreflight.schema.custom.refusals import path_of
 from kpreflight.schema.decode import decode
 from kpreflight.settings import Settings
 from kpreflight.wording import quoted
@@ -34,16 +34,16 @@ def _identity_faults(node: Node) -> Iterator[Finding]:
     for key, test in _IDENTITY.items():
         field = node[key]
         if field.raw is None:
-            yield explain.missing(Field(node.resource, field.path))
+            yield refusals.missing(Field(node.resource, field.path))
         elif field.text is None:
-            yield explain.mistyped(field, "string")
+            yield refusals.mistyped(field, "string")
         else:
             yield from _misspelt(field, field.text, test)
 
 
 def _misspelt(node: Node, text: str, test: names.Format) -> Iterator[Finding]:
     if problem := test(text):
-        yield explain.refusal(node, f"{quoted(text)} {problem}")
+        yield refusals.refusal(node, f"{quoted(text)} {problem}")
 
 
 def _metadata_faults(node: Node, minor: int) -> Iterator[Finding]:

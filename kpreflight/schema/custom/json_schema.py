@@ -9,15 +9,9 @@ from typing import Any, NoReturn
 from kpreflight.findings import Field, Finding, Outcome
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
-from kpreflight.schema.custom import explain
-from kpreflight.schema.custom.definition import (
-    Definition,
-    Structural,
-    dig,
-    path_of,
-    unusable,
-    without_nulls,
-)
+from kpreflight.schema.custom import refusals
+from kpreflight.schema.custom.definition import Definition, Structural, unusable
+from kpreflight.schema.custom.refusals import path_of
 from kpreflight.schema.custom.spec import (
     IDENTITY,
     JUNCTORS,
@@ -26,6 +20,7 @@ from kpreflight.schema.custom.spec import (
     Schema,
     mistyped_keyword,
 )
+from kpreflight.schema.plain_data import dig, without_nulls
 from kpreflight.source.paths import FieldPath
 
 _REMARKS = ("default", "example", "examples", "externalDocs", "$schema", "$comment", "deprecated")
@@ -121,19 +116,19 @@ class JsonSchema:
         fields = dig(self.schema, *error.schema_path[:-1], "properties") or {}
         if keyword == "required":
             if dig(fields, error.kind.property, "default") is None:
-                yield explain.missing(Field(node.resource, (*node.path, error.kind.property)))
+                yield refusals.missing(Field(node.resource, (*node.path, error.kind.property)))
         elif keyword == "additionalProperties" and hasattr(error.kind, "unexpected"):
-            owner = explain.subject(node.path) if node.path else node.resource.kind
+            owner = refusals.subject(node.path) if node.path else node.resource.kind
             for name in error.kind.unexpected:
                 if node.path or name not in IDENTITY:
                     yield unknown_field(node[name], owner, [dict.fromkeys(fields, ())])[0]
         elif keyword == "type" and len(types := set(error.kind.types) - {"null"}) == 1:
-            yield explain.mistyped(node, types.pop())
+            yield refusals.mistyped(node, types.pop())
         else:
             limit = dig(self.schema, *error.schema_path)
             shown = "" if keyword in JUNCTORS or limit is None else f": {str(limit)[:120]}"
-            message = f"{explain.subject(node.path)} must meet its schema's `{keyword}{shown}`"
-            yield explain.refusal(node, message)
+            message = f"{refusals.subject(node.path)} must meet its schema's `{keyword}{shown}`"
+            yield refusals.refusal(node, message)
 
 
 def _is_judged(resource: Resource, path: FieldPath) -> bool:

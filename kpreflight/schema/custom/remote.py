@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from kpreflight.cache import Cache, digest
-from kpreflight.schema.custom.places import CATALOG_LAYOUT, Kind
+from kpreflight.schema.custom.locations import CATALOG_LAYOUT, Kind
 from kpreflight.settings import Settings
 
 PUBLIC_CATALOG = f"https://raw.githubusercontent.com/datreeio/CRDs-catalog/main/{CATALOG_LAYOUT}"
@@ -14,10 +13,11 @@ _NOT_THERE = (404, 410)
 
 
 def imported_key(kind: Kind) -> str:
+    """Where the cache holds what `schemas import` was given."""
     return digest("imported", kind.group, kind.kind)
 
 
-class Remote:
+class RemoteSchemas:
     def __init__(self, settings: Settings) -> None:
         self.cache = Cache("schemas", settings.cache)
         self._is_online = settings.online
@@ -42,7 +42,7 @@ class Remote:
 
         from kpreflight.network import CONNECTIONS, Client, NetworkError
 
-        def download(client: Any, url: str) -> None:
+        def download(client: Client, url: str) -> None:
             try:
                 reply = client.request(url)
             except NetworkError as error:

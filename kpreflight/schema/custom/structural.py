@@ -7,7 +7,7 @@ from typing import Any
 from kpreflight.findings import ERROR, Field, Finding, Label
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
-from kpreflight.schema.custom import explain
+from kpreflight.schema.custom import refusals
 from kpreflight.schema.custom.constraints import constraints_of
 from kpreflight.schema.custom.spec import IDENTITY, LIST_KEYS, LIST_TYPE, InvalidSchemaError, Spec
 from kpreflight.source.paths import FieldPath
@@ -52,7 +52,7 @@ class Walk:
             return value
         fits = kind in _PYTHON_TYPES[spec.type] and (kind is not int or value in _INT64)
         if not fits and not self._is_excused(spec, value):
-            self.findings.append(explain.mistyped(Node(value, path, resource), spec.type))
+            self.findings.append(refusals.mistyped(Node(value, path, resource), spec.type))
             return value
         if kind is dict or kind is list:
             self._collections += 1
@@ -110,7 +110,7 @@ class Walk:
         if additional:
             return _FIELDLESS
         if additional is False or not spec.keeps_unknown:
-            finding, meant = explain.unknown(self.resource.at(*path), self.top)
+            finding, meant = refusals.unknown(self.resource.at(*path), self.top)
             self.findings.append(finding)
             self.meant.add(meant or path)
         return None
@@ -141,7 +141,7 @@ class Walk:
             if first != index:
                 earlier = Label(Field(resource, (*path, first)), "first here")
                 where = Field(resource, (*path, index))
-                message, rule = explain.repeated(path, keys, item), "schema/duplicate-item"
+                message, rule = refusals.repeated(path, keys, item), "schema/duplicate-item"
                 self.findings.append(
                     Finding(where, message, related=[earlier], rule=rule, severity=ERROR)
                 )
@@ -152,12 +152,12 @@ class Walk:
         if type(value) is dict:
             for name in spec.raw.get("required", ()):
                 if name not in value and not self._is_accounted_for((*path, name)):
-                    self.findings.append(explain.missing(Field(resource, (*path, name))))
+                    self.findings.append(refusals.missing(Field(resource, (*path, name))))
         if resource.unknown and resource.holds_unknown(path):
             return
         for constraint in constraints_of(spec, self.minor):
             if (fault := constraint(value)) is not None:
-                self.findings.append(explain.refused(Node(value, path, resource), fault, spec))
+                self.findings.append(refusals.refused(Node(value, path, resource), fault, spec))
                 return
         if value is None:
             return
@@ -182,4 +182,4 @@ class Walk:
             self.findings += [finding for found in faults for finding in found]
         elif fitting != (name != "not") and not any(m[: len(path)] == path for m in self.meant):
             where = Field(self.resource, path)
-            self.findings.append(explain.unmatched(where, name, branches, faults))
+            self.findings.append(refusals.unmatched(where, name, branches, faults))

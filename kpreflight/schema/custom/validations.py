@@ -10,7 +10,7 @@ from kpreflight.kube.resource import Resource
 from kpreflight.schema.cel.environment import UnsupportedError
 from kpreflight.schema.cel.programs import EvaluationError, Program
 from kpreflight.schema.cel.schema_types import variables_of, view
-from kpreflight.schema.custom.explain import refusal, subject
+from kpreflight.schema.custom.refusals import refusal, subject
 from kpreflight.schema.custom.spec import Schema, Spec
 from kpreflight.schema.custom.structural import Site
 from kpreflight.source.paths import FieldPath

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from kpreflight.findings import ERROR, Edit, Field, Finding, Fix
+from kpreflight.findings import ERROR, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.node import Node
 from kpreflight.schema.custom.spec import IDENTITY, Schema, Spec
 from kpreflight.source.paths import FieldPath, spell
 from kpreflight.wording import closest, listed, quoted
 
 _FORMS = {"object": "struct", "array": "list", "integer": "int64"}
+
+
+def path_of(finding: Finding | Label) -> FieldPath:
+    assert isinstance(finding.where, Field)
+    return finding.where.path
 
 
 def subject(path: FieldPath) -> str:

@@ -1,0 +1,29 @@
+"""What the API server refuses as a `default` in a CRD's schema."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kpreflight.findings import Finding
+from kpreflight.kube.resource import Resource
+from kpreflight.schema.custom.definition import concluded
+from kpreflight.schema.custom.refusals import path_of
+from kpreflight.schema.custom.spec import Spec
+from kpreflight.schema.custom.structural import Walk
+from kpreflight.source.paths import FieldPath
+
+
+def default_faults(spec: Spec, default: Any, minor: int) -> list[tuple[FieldPath, str]]:
+    """The server fills in no defaults within one."""
+    holder = Resource({"apiVersion": "v1", "kind": "the default", "default": default})
+    top = Spec({"type": "object"})
+    top.properties, top.fields = {"default": spec.raw}, {"default": spec}
+    walk = Walk(holder, top, minor, fills_defaults=False)
+    walk.value(spec, default, ("default",))
+    findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
+    return [(path_of(f)[1:], f.message) for f in findings if not _is_allowed_in_default(f)]
+
+
+def _is_allowed_in_default(finding: Finding) -> bool:
+    is_stray_metadata = finding.rule == "schema/unknown-field" and "metadata" in path_of(finding)
+    return is_stray_metadata or finding.rule == "schema/duplicate-item"
