@@ -17,6 +17,8 @@ from kpreflight.settings import Settings
 from kpreflight.source.files import STDIN
 from kpreflight.wording import listed
 
+_FORMAT_NAMES = listed(FORMATS, "or", most=len(FORMATS))
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
@@ -34,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="FILE", help="default: kpreflight-baseline.json, if it exists")
 
     add = parser.add_argument_group("reports").add_argument
-    add(
-        "--format", choices=FORMATS, default="text", metavar="FORMAT", help=listed(FORMATS, "or", 9)
-    )
+    add("--format", choices=FORMATS, default="text", metavar="FORMAT", help=_FORMAT_NAMES)
     add(
         "--report",
         type=_format_and_file,
@@ -52,7 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prune-baseline", action="store_true", help="drop the findings that are gone")
     add("--fix", action="store_true", help="apply the safe fixes")
     add("--diff", action="store_true", help="print what --fix would change, and change nothing")
-    changes.add_argument("--unsafe-fixes", action="store_true", help="with either: also guesses")
+    changes.add_argument(
+        "--unsafe-fixes", action="store_true", help="with --fix or --diff: also good guesses"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -108,5 +110,5 @@ def _write(path: str, mode: str, text: str) -> None:
 def _format_and_file(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if name not in FORMATS or not path:
-        raise argparse.ArgumentTypeError(f"write FORMAT=FILE, with {listed(FORMATS, 'or', 9)}")
+        raise argparse.ArgumentTypeError(f"write FORMAT=FILE, with {_FORMAT_NAMES}")
     return name, path

@@ -24,11 +24,11 @@ def rewrite_baseline(
     report = run(paths, settings._replace(baseline=None if is_first else path), files)
     if report.crashed:
         return report
-    hidden, dropped, entries = report.baseline or BaselineUse(0, 0, Counter())
+    hidden, dropped, entries = report.baseline or BaselineUse(hidden=0, stale=0, kept=Counter())
     added = report.findings if accept_new else []
     entries += Counter(entry_of(finding, os.path.dirname(path)) for finding in added)
     write_baseline(path, entries)
     held = f"{display_path(path)} holds {counted(entries.total(), 'finding')}"
     print(f"{held}: {len(added)} added, {dropped} dropped.", file=sys.stderr)
-    use = BaselineUse(hidden + len(added), 0, entries)
+    use = BaselineUse(hidden + len(added), stale=0, kept=entries)
     return report._replace(findings=[] if accept_new else report.findings, baseline=use)

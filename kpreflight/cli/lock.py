@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from kpreflight.cli.options import add_input_arguments, inputs_from, settings_from
 from kpreflight.engine.image_facts import lock_path
@@ -14,11 +14,14 @@ from kpreflight.engine.run import survey
 from kpreflight.images.facts import ImageFacts
 from kpreflight.images.inventory import Inventory
 from kpreflight.images.lock import Lock, lock_text
+from kpreflight.kube.world import World
+from kpreflight.settings import Settings
 from kpreflight.source.files import display_path
+from kpreflight.units.assemble import Assembly
 from kpreflight.user_files import save
 from kpreflight.wording import counted, listed
 
-Images = Mapping[str, ImageFacts]
+Images = dict[str, ImageFacts]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,30 +32,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Exits with 2 if a registry gave no answer, else with 1 if something needs attention."""
-    from kpreflight.images.lookup import look_up
-
     settings = settings_from(arguments)
     paths, files = inputs_from(arguments)
     path = lock_path(settings)
     lock = Lock(path, files)
     old = {image: facts for image in lock.entries if (facts := lock.get(image))}
     world, assembly = survey(paths, Loader(settings, files))
-    # The entries cannot vouch for themselves, so only the cache spares requests here.
-    found = look_up(Inventory(world, files).to_ask, (), settings.cache)
-    answers = {str(reference): answer for reference, answer in found.items()}
-    fresh = {image: each for image, each in answers.items() if isinstance(each, ImageFacts)}
+    fresh, failures = _look_up(Inventory(world, files), settings)
+    unread = _unread(world, assembly)
 
     changes = list(_changes(old, fresh))
     missing = [_missing(image, facts) for image, facts in fresh.items() if facts.missing]
-    unread = [unit.root for unit in world.units if not unit.complete]
-    unread += [each.stream.path for each in assembly.loaded if each.problems and not each.resources]
     if arguments.check:
         verdict = "is out of date" if changes else f"agrees on {counted(len(fresh), 'image')}"
     else:
         # Only a run that read everything knows that nothing uses an entry.
         is_whole = list(map(os.path.abspath, paths)) == [settings.root] and not arguments.exclude
-        unused = sorted(old.keys() - answers.keys()) if is_whole and not unread else []
-        changes += [f"removed  {image}" for image in unused]
+        unused = old.keys() - fresh.keys() - failures.keys() if is_whole and not unread else set()
+        changes += [f"removed  {image}" for image in sorted(unused)]
         kept = {image: facts for image, facts in (old | fresh).items() if image not in unused}
         save(path, lock_text(kept).encode())
         verdict = f"holds {counted(len(kept), 'image')}"
@@ -60,10 +57,32 @@ def run(arguments: argparse.Namespace) -> int:
 
     if unread:
         print(f"kpreflight: not read in full: {listed(map(display_path, unread))}", file=sys.stderr)
-    for image in sorted(answers.keys() - fresh.keys()):
-        kept_note = "; its entry stays" * (image in old)
-        print(f"kpreflight: {image} was not checked: {answers[image]}{kept_note}", file=sys.stderr)
-    return 2 if len(fresh) < len(answers) else int(bool(missing or (arguments.check and changes)))
+    for image, reason in sorted(failures.items()):
+        note = "; its entry stays" if image in old else ""
+        print(f"kpreflight: {image} was not checked: {reason}{note}", file=sys.stderr)
+    if failures:
+        return 2
+    return 1 if missing or (arguments.check and changes) else 0
+
+
+def _look_up(inventory: Inventory, settings: Settings) -> tuple[Images, dict[str, str]]:
+    """The facts of the images, and for each of the others why there are none."""
+    from kpreflight.images.lookup import look_up
+
+    facts, failures = {}, {}
+    # The lock's entries cannot vouch for themselves, so only the cache spares requests here.
+    for reference, answer in look_up(inventory.to_ask, (), settings.cache).items():
+        if isinstance(answer, ImageFacts):
+            facts[str(reference)] = answer
+        else:
+            failures[str(reference)] = str(answer)
+    return facts, failures
+
+
+def _unread(world: World, assembly: Assembly) -> list[str]:
+    units = [unit.root for unit in world.units if not unit.complete]
+    files = [each.stream.path for each in assembly.loaded if each.problems and not each.resources]
+    return units + files
 
 
 def _changes(old: Images, fresh: Images) -> Iterator[str]:

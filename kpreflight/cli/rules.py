@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     own: list[TeamRule] = []
-    if places := [*map(os.path.abspath, arguments.paths)] or settings_from(arguments).custom_rules:
+    named = [os.path.abspath(path) for path in arguments.paths]
+    if places := named or settings_from(arguments).custom_rules:
         from kpreflight.engine.team_rule_files import load_team_rules
 
         own = load_team_rules(places, Files())

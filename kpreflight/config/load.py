@@ -44,7 +44,16 @@ def load_settings(folder: str | None = None, **options: Any) -> Settings:
     merged = _merged({key.replace("-", "_"): value for key, value in keys.items()}, given, root)
     if not isolated and os.path.isfile(usual := os.path.join(root, BASELINE_NAME)):
         merged.setdefault("baseline", usual)
-    return Settings(root, parse_version(merged.pop("kubernetes_version", None)), **merged)
+    settings = Settings(root, parse_version(merged.pop("kubernetes_version", None)), **merged)
+    _require_selected_rules(settings)
+    return settings
+
+
+def _require_selected_rules(settings: Settings) -> None:
+    """A run that asks for a team's rules, and has none, must not pass for a clean one."""
+    for name in () if settings.custom_rules else settings.select:
+        if name.startswith("custom/") or settings.select == ("custom",):
+            raise UsageError(f"'{name}' is selected, but no `custom-rules` are configured")
 
 
 def folder_for(paths: Sequence[str]) -> str:

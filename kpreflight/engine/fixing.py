@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from kpreflight.engine.fix_edits import replaced
@@ -46,7 +47,7 @@ class _ReadOnce(Files):
         return self._saved[path]
 
 
-def compatible_edits(findings: Sequence[Diagnostic], unsafe: bool) -> list[tuple[TextEdit, ...]]:
+def _compatible_edits(findings: Sequence[Diagnostic], unsafe: bool) -> list[tuple[TextEdit, ...]]:
     """The edits of each fix that touches no line of an earlier one."""
     taken: set[tuple[str, int]] = set()
     chosen = []
@@ -72,11 +73,11 @@ def fix(
     count = 0
     report = check(paths, settings, files)
     for _ in range(_MOST_ROUNDS):
-        chosen = compatible_edits(report.findings, unsafe)
+        chosen = _compatible_edits(report.findings, unsafe)
         if not chosen:
             break
         by_file: dict[str, list[Replacement]] = defaultdict(list)
-        for edit in (edit for edits in chosen for edit in edits):
+        for edit in chain.from_iterable(chosen):
             by_file[edit.place.file].append(Replacement(edit.start, edit.end, edit.text))
         for path, replacements in by_file.items():
             text = files.read(path)
@@ -93,6 +94,8 @@ def save_change(path: str, change: Change) -> None:
     data = read_bytes(path)
     mark = next((mark for mark in _ENCODINGS if data.startswith(mark)), b"")
     encoding = _ENCODINGS.get(mark, "utf-8")
+    if decode(data) == change.after:  # Through a link to it, or by another run.
+        return
     if decode(data) != change.before:
         raise UsageError(f"{display_path(path)} changed while it was being fixed; run again")
     if mark + change.before.encode(encoding) != data:

@@ -37,7 +37,10 @@ def run_team_rules(world: World, files: Files) -> list[Outcome]:
 
 
 def _require_known_ids(settings: Settings, ids: list[str]) -> None:
-    for name in (*settings.select, *settings.ignore):
+    names = [*settings.select, *settings.ignore, *settings.severity]
+    for override in settings.overrides:
+        names += [*override.get("ignore", ()), *override.get("severity", ())]
+    for name in names:
         if name.startswith("custom/") and name not in ids:
             hint = f"; did you mean '{meant}'?" if (meant := closest(name, ids)) else ""
             raise UsageError(f"unknown rule '{name}'{hint}")
@@ -64,9 +67,7 @@ def _judge(rule: TeamRule, resource: Resource, data: dict[str, Any]) -> Iterator
         try:
             if any(_may_read_unknown(program, subject) for program in programs):
                 advice = "it reads a value that is invalid, encrypted or set at deploy time"
-            elif (not rule.where or _holds(rule.where, variables)) and not _holds(
-                rule.expression, variables
-            ):
+            elif _is_broken(rule, variables):
                 where = Field(resource, (subject.path + rule.field) or ("kind",))
                 yield Finding(
                     where, rule.message, help=rule.help, rule=rule.id, severity=rule.severity
@@ -81,10 +82,14 @@ def _judge(rule: TeamRule, resource: Resource, data: dict[str, Any]) -> Iterator
         )
 
 
+def _is_broken(rule: TeamRule, variables: dict[str, Any]) -> bool:
+    applies = rule.where is None or _holds(rule.where, variables)
+    return applies and not _holds(rule.expression, variables)
+
+
 def _holds(program: Program, variables: dict[str, Any]) -> bool:
-    result = program.evaluate(
-        {name: variables[name] for name in program.variables_read & {*variables}}
-    )
+    read = {name: value for name, value in variables.items() if name in program.variables_read}
+    result = program.evaluate(read)
     if type(result) is not bool:
         raise UnsupportedError
     return result
@@ -93,14 +98,14 @@ def _holds(program: Program, variables: dict[str, Any]) -> bool:
 def _may_read_unknown(program: Program, subject: Node) -> bool:
     """Whether the expression names an unknown field, or the mapping that holds one."""
     for path in subject.resource.unknown:
-        if (
-            path[: len(subject.path)] == subject.path[: len(path)]
-            or "object" in program.variables_read
-        ):
-            names = [step for step in path if isinstance(step, str)]
-            named = names[-1:] if names[-2:-1] in (["metadata"], ["spec"]) else names[-2:]
-            if len(path) <= len(subject.path) or any(name in program.text for name in named):
-                return True
+        overlaps = path[: len(subject.path)] == subject.path[: len(path)]
+        if not overlaps and "object" not in program.variables_read:
+            continue
+        names = [step for step in path if isinstance(step, str)]
+        # Nearly every expression names these two, so they tell nothing.
+        telling = names[-1:] if names[-2:-1] in (["metadata"], ["spec"]) else names[-2:]
+        if len(path) <= len(subject.path) or any(name in program.text for name in telling):
+            return True
     return False
 
 
@@ -110,14 +115,14 @@ def failed_examples(rule: TeamRule) -> Iterator[str]:
         yield f"{rule.source.place('name')}: {rule.id} has no `bad` example to show that it fires"
     for label, examples in rule.examples.items():
         for index, example in enumerate(examples):
-            resource = Resource(without_nulls(example))
-            outcomes = (
-                list(_judge(rule, resource, resource.data)) if _applies(rule, resource) else []
-            )
-            gap = next((each for each in outcomes if isinstance(each, NotChecked)), None)
-            if gap or bool(outcomes) != (label == "bad"):
-                verb = "fires" if outcomes else "is silent"
-                fault = (
-                    f"cannot be evaluated: {gap.help}" if gap else f"{verb} on this {label} example"
-                )
+            if fault := _example_fault(rule, Resource(without_nulls(example)), label):
                 yield f"{rule.source.place('examples', label, index)}: {rule.id} {fault}"
+
+
+def _example_fault(rule: TeamRule, example: Resource, label: str) -> str | None:
+    outcomes = list(_judge(rule, example, example.data)) if _applies(rule, example) else []
+    if gap := next((each for each in outcomes if isinstance(each, NotChecked)), None):
+        return f"cannot be evaluated: {gap.help}"
+    if bool(outcomes) == (label == "bad"):
+        return None
+    return f"{'fires' if outcomes else 'is silent'} on this {label} example"

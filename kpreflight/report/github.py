@@ -36,11 +36,12 @@ def _annotation(finding: Diagnostic, folder: str) -> str:
 
 
 def _command(name: str, properties: Mapping[str, object], lines: Iterable[str]) -> str:
-    pairs = ",".join(
-        f"{key}={_data(str(value)).replace(':', '%3A').replace(',', '%2C')}"
-        for key, value in properties.items()
-    )
+    pairs = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
     return f"::{name} {pairs}::{'%0A'.join(map(_data, lines))}"
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")
 
 
 def _data(text: str) -> str:

@@ -27,7 +27,13 @@ def render(report: Report) -> str:
 
 
 def _place(place: Place) -> dict[str, Any]:
-    return dict(zip(("path", "line", "column", "end_line", "end_column"), place, strict=False))
+    return {
+        "path": place.path,
+        "line": place.line,
+        "column": place.column,
+        "end_line": place.end_line,
+        "end_column": place.end_column,
+    }
 
 
 def _fix(fix: TextFix) -> dict[str, Any]:

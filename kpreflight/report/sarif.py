@@ -63,10 +63,7 @@ def _rule(id: str) -> Json:
 def _result(finding: Diagnostic, folder: str) -> Json:
     lines = [finding.message, *(f"{name}: {note}" for name, note in notes(finding))]
     # Code scanning shows a related place only where the message links to it.
-    links = [
-        f"[{_unlinked(each.message, always=True)}]({id})"
-        for id, each in enumerate(finding.related, 1)
-    ]
+    links = [f"[{_escaped(each.message)}]({id})" for id, each in enumerate(finding.related, 1)]
     result: Json = {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],
@@ -99,9 +96,13 @@ def _text(text: str) -> Json:
     return {"text": _unlinked(text)}
 
 
-def _unlinked(text: str, always: bool = False) -> str:
+def _unlinked(text: str) -> str:
     """Even plain text has links in SARIF: `[label](target)`."""
-    return re.sub(r"[\\\[\]]", r"\\\g<0>", text) if always or "](" in text else text
+    return _escaped(text) if "](" in text else text
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", text)
 
 
 def _location(place: Place, folder: str) -> Json:
@@ -111,7 +112,7 @@ def _location(place: Place, folder: str) -> Json:
 
 def _artifact(place: Place, folder: str) -> Json:
     path = path_in(folder, place)
-    return {"uri": PurePath(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))}
+    return {"uri": PurePath(path).as_uri() if os.path.isabs(path) else quote(path)}
 
 
 def _region(place: Place) -> Json:

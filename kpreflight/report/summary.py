@@ -33,7 +33,7 @@ def next_steps(report: Report) -> list[str]:
     if report.baseline and report.baseline.stale:
         gone = counted(report.baseline.stale, "finding")
         steps.append(f"Gone since the baseline: {gone}; --prune-baseline updates it.")
-    if report.findings:
-        rules = {finding.rule for finding in report.findings}
+    # A team's own rules have no page.
+    if rules := {each.rule for each in report.findings if not each.rule.startswith("custom/")}:
         steps.append(f"Details: kpreflight explain {rules.pop() if len(rules) == 1 else 'RULE'}")
     return steps

@@ -10,6 +10,7 @@ from kpreflight.report.terminal import paint, printable
 from kpreflight.wording import listed
 
 _WIDEST_LINE = 160
+_MARGIN = 40  # What is kept of a longer line before the mark.
 
 
 def render(report: Report, colour: bool) -> str:
@@ -37,7 +38,8 @@ def _block(finding: Diagnostic, colour: bool) -> Iterator[str]:
     current = finding.place.path
     for place, message in finding.related:
         if place.path != current or not place.source:
-            label, current = "" if place.source else f": {message}", place.path
+            current = place.path
+            label = "" if place.source else f": {message}"
             yield printable(f"{'':{width}}--> {place.path}:{place.line}:{place.column}{label}")
         yield from _snippet(place, width, "-", message, "faint", colour)
     for name, note in notes(finding):
@@ -52,7 +54,7 @@ def _snippet(
         return
     start = place.column - 1
     end = place.end_column - 1 if place.end_line == place.line else len(place.source)
-    skipped = 0 if start < _WIDEST_LINE - 40 else start - 40
+    skipped = 0 if start < _WIDEST_LINE - _MARGIN else start - _MARGIN
     shown = printable(place.source[skipped : skipped + _WIDEST_LINE])
     before, marked = shown[: start - skipped], shown[start - skipped : end - skipped]
     underline = f"{mark * max(_cells(marked), 1)} {printable(label)}".rstrip()
@@ -62,6 +64,7 @@ def _snippet(
 
 
 def _cells(text: str) -> int:
+    """The width on a terminal."""
     if text.isascii():
         return len(text)
     from unicodedata import combining, east_asian_width

@@ -64,3 +64,28 @@ def test_undecodable_standard_input_is_not_rewritten(project):
 @pytest.mark.parametrize("flags", ["--unsafe-fixes", "--fix --diff", "--fix --update-baseline"])
 def test_flags_that_do_not_go_together(project, flags):
     assert project.run("check", *flags.split()).status == 2
+
+
+def test_a_file_that_cannot_be_fixed_does_not_hold_up_the_others(project):
+    latin = UNQUOTED.replace("settings", "other").encode() + b"# caf\xe9\n"
+    run = project.write({"a.yaml": latin, "b.yaml": UNQUOTED}).run("check", "--fix")
+    expected = "kpreflight: cannot fix a.yaml: it is not valid utf-8; fixed 1 other file\n"
+    assert (run.status, run.err) == (2, expected)
+    assert (project.root / "a.yaml").read_bytes() == latin
+    assert (project.root / "b.yaml").read_text() == QUOTED
+
+
+def test_a_file_with_a_link_to_it_is_fixed(project):
+    project.write({"one/a.yaml": UNQUOTED, "two/.keep": ""})
+    link = project.root / "two/a.yaml"
+    link.symlink_to("../one/a.yaml")
+    assert project.run("check", "--fix", "--select", "schema").status == 0
+    assert (link.is_symlink(), link.read_text()) == (True, QUOTED)
+
+
+def test_the_diff_of_a_long_file_has_only_the_fixed_lines(project):
+    text = "---\n".join(UNQUOTED.replace("settings", f"s{n}") for n in range(300))
+    lines = project.write({"a b.yaml": text}).run("check", "--diff").out.split("\n")
+    assert lines[:2] == ["--- a/a b.yaml\t", "+++ b/a b.yaml\t"]
+    changed = [line for line in lines if line.startswith(("-", "+"))][2:]
+    assert changed == ["-  port: 8080", '+  port: "8080"'] * 300

@@ -126,3 +126,27 @@ def test_examples_that_do_not_hold_fail(project):
     assert run.status == 1
     for fault in ("a has no `bad` example", "a fires on this good", "b is silent", "c cannot be"):
         assert f"custom/{fault}" in run.out
+
+
+@pytest.mark.parametrize("name", ["custom", "custom/owner-label"])
+def test_selecting_rules_that_are_not_configured_is_no_pass(project, name):
+    run = project.run("check", "--isolated", "--select", name)
+    assert (run.status, "no `custom-rules` are configured" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[severity]\n"custom/owner-labl" = "error"',
+        '[[overrides]]\npaths = ["a"]\nignore = ["custom/owner-labl"]',
+        '[[overrides]]\npaths = ["a"]\nseverity = {"custom/owner-labl" = "error"}',
+    ],
+)
+def test_a_misspelt_id_is_an_error_wherever_it_stands(project, table):
+    run = project.write({"kpreflight.toml": f'custom-rules = ["policy"]\n{table}'}).run("check")
+    assert (run.status, "did you mean 'custom/owner-label'" in run.err) == (2, True)
+
+
+def test_the_summary_offers_no_page_that_does_not_exist(project):
+    run = project.run("check", "--select", "custom/owner-label")
+    assert (run.status, "kpreflight explain" in run.out) == (1, False)

@@ -10,7 +10,7 @@ import pytest
 from junitparser import Failure, JUnitXml, Skipped
 from markdown_it import MarkdownIt
 
-from support.command import RULE, UNQUOTED, every_report, greedy, validator
+from support.command import RULE, UNQUOTED, every_report, greedy, kpreflight, validator
 
 AWKWARD = "a|b <i>&\"'`[x](http://example.com) @all %0A,::é😀]]>"
 HOSTILE = "\n::error::x\r##[error]y\x1b[2J\x00\u202e\uffff"
@@ -196,3 +196,10 @@ def test_fingerprints_and_paths_outlast_moved_lines_and_another_folder(project, 
 @pytest.mark.parametrize("value", ["sarif", "xml=a.xml", "json=."])
 def test_report_that_cannot_be_written_is_an_error(project, value):
     assert project.run("check", "--report", value).status == 2
+
+
+def test_sarif_spells_a_path_in_utf_8_whatever_the_locale(project, monkeypatch):
+    project.write({"é.yaml": greedy()})
+    monkeypatch.setenv("LC_ALL", "C")
+    run = kpreflight("check", "--format", "sarif", options=("-X", "utf8=0"))
+    assert b'"uri": "%C3%A9.yaml"' in run.stdout
