@@ -33,14 +33,14 @@ _resolved: dict[str, Any] = {}
 _MOST_REMEMBERED = 50_000
 
 
-def build(text: str, problems: list[Problem]) -> Any:
+def build(text: str, problems: list[Problem], depth: int = 0) -> Any:
     """The value of one YAML document. Raises `UnreadableError`; lesser faults join `problems`."""
     if len(_resolved) > _MOST_REMEMBERED:
         _resolved.clear()
     while True:
-        builder = _Builder(text)
         try:
-            value = builder.document()
+            builder = _Builder(text)
+            value = builder.document(depth)
         except MarkedYAMLError as error:
             at = error.problem_mark.index if error.problem_mark else 0
             if "unknown escape" in str(error.problem) and text.startswith("\\'", at):
@@ -70,13 +70,13 @@ class _Builder:
         )
         self._has_escaped_slash = "\\/" in text
 
-    def document(self) -> Any:
+    def document(self, depth: int) -> Any:
         self._next()
         self._next()
         event = self._next()
         if event is None:
             return None
-        value = self._value(event, 0)
+        value = self._value(event, depth)
         if not self._next().explicit:
             self._next()  # Raises if more text follows the value.
         return value

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from kpreflight.source.layout import Layout
+from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import TOO_DEEP, Problem, UnreadableError
 from kpreflight.source.scalars import whole_as_int
 from kpreflight.source.shortcut import read_quickly
@@ -21,7 +23,7 @@ _UNREAD = ...  # Unlike a plain `object()`, it stays itself through pickling.
 class Document:
     """One piece of a stream. Offsets in its problems and spans count from its own start."""
 
-    __slots__ = ("_spans", "_value", "is_item", "problems", "start", "text")
+    __slots__ = ("_layout", "_spans", "_value", "is_item", "problems", "start", "text")
 
     def __init__(
         self, text: str, start: int = 0, value: Any = _UNREAD, is_item: bool = False
@@ -31,6 +33,7 @@ class Document:
         self.problems: list[Problem] = []
         self._value = value
         self._spans: Span | None = None
+        self._layout: Layout | None = None
 
     @property
     def end(self) -> int:
@@ -43,6 +46,13 @@ class Document:
 
             self._spans = parse_spans(self.text)
         return self._spans
+
+    def marked(self, path: FieldPath, on_key: bool = False) -> tuple[int, int]:
+        """As `Span.marked`, which is asked only where the lines do not show the answer."""
+        if self._spans is None and self._layout is None:
+            self._layout = Layout(self.text)
+        quick = self._layout and self._layout.marked(path, on_key)
+        return quick or self.spans.marked(path, on_key)
 
     def forget_value(self) -> None:
         """Its objects own it now, and can pack it away."""

@@ -1,98 +1,162 @@
-"""Lets ryaml, which is several times faster, read the documents that it reads as kubectl does.
+"""Nests ordinary lines by their indentation, several times faster than libyaml's events.
 
-It has libyaml's grammar, but its own scalars, no limits, and no word for a duplicate key. Cheap
-tests keep out every document where that could matter. A property test holds it to `builder`.
+Any other entry goes to `builder`, and so does the whole document at the first doubt. So only the
+builder ever reports a fault, and a property test holds this module to it.
 """
 
 from __future__ import annotations
 
+import marshal
 import re
-from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, cast
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from operator import length_hint
+from typing import Any
+
+from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, line_of
+from kpreflight.source.problems import Problem, UnreadableError
+
+# The line of each entry, from 0, by the `id` of its collection and its key or index.
+Rows = dict[tuple[int, str | int], int]
+
+_LONGEST_REMEMBERED = 2000
+_OTHER_BREAKS = r"[\r\x85\u2028\u2029\ufeff]"  # To libyaml, these end or start a line.
 
 
-def _compiled_part() -> Any:
-    """ryaml's own `__init__` imports PyYAML, which takes a fifth of a one-file run."""
-    package = cast(ModuleSpec, PathFinder.find_spec("ryaml"))
-    spec: Any = PathFinder.find_spec("ryaml._ryaml", package.submodule_search_locations)
-    module = spec.loader.create_module(spec)
-    spec.loader.exec_module(module)
-    return module
+class _DoubtError(Exception):
+    pass
 
 
-_loads = _compiled_part().loads
-# Reduces a text to the shapes of its words, so that a few searches find the doubtful ones.
-_SHAPES = bytes.maketrans(b"\n\r,[]{}23456789YnN+E'", b'       11111111yyy-e"')
-# Words that may be a number or a boolean to only one of the two.
-_DOUBTFUL = (
-    re.compile(rb"1(?<= 1)(?:[01]{17}|[01.]*[e_:])").search,
-    re.compile(rb"0(?<= 0)(?:[01oOxXbB]|[01.]*[e_:])").search,
-    re.compile(rb"y(?<= y)[ :]").search,
-    re.compile(rb"-(?<= -)[01._]").search,
-    re.compile(rb"\.(?<= \.)[01_]").search,
-)
-# Aliases, tags, merges, explicit keys, unusual escapes and unusual white space, by first byte.
-_SPECIAL = {
-    ord("*"): r"\*[\w-]",
-    ord("!"): r"!(?<![^\s,\[{:]!)",
-    ord("?"): r"\?(?<![^\s,\[{:]\?)",
-    ord("<"): "<<",
-    ord("\\"): r"\\[/xuU]",
-    ord("\t"): "\t",
-    0xC2: "\x85",
-    0xE2: "[\u2028\u2029]",
-    0xEF: "\ufeff",
-}
-_ORDINARY = bytes(byte for byte in range(256) if byte not in _SPECIAL and byte not in b"#[{")
-# With fewer brackets, and less indentation, no document nests past the limit.
-_MOST_BRACKETS, _DEEP_INDENT = 70, " " * 60
-_HEADING = r"(?:#[ -~]*\r?\n|\r?\n)+"  # A licence is full of doubtful words.
-
-
-def read_quickly(text: str) -> Any:
+def read_quickly(text: str, rows: Rows | None = None) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
-    if text[0] == "#" and (heading := re.match(_HEADING, text)):
-        text = text[heading.end() :]
-    data = text.encode(errors="replace")
-    rare = data.translate(None, _ORDINARY)
-    if rare and any(re.search(_SPECIAL[byte], text) for byte in _SPECIAL.keys() & rare):
-        return None
-    shapes = b" " + data.translate(_SHAPES)
-    mappings = 0
-    if brackets := rare.count(b"[") + rare.count(b"{"):
-        mappings = rare.count(b"{") - text.count("{}")
-        shapes = shapes.replace(b'":', b'": ').replace(b" :", b" : ")  # As in `{"a":1}`.
-    if brackets > _MOST_BRACKETS or _DEEP_INDENT in text or "- - -" in text:
-        return None
-    for search in _DOUBTFUL:
-        if search(shapes):
-            return None
+    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
+    lines.pop()
     try:
-        value = _loads(text)
-        keys, strings = _contents(value, has_flow_mapping=mappings > 0)
-    except Exception:  # The exact reader will say what is wrong.
+        return _nest(lines, rows)
+    except _DoubtError:
         return None
-    # Each colon ends a key or lies in a string, unless a duplicate key was dropped.
-    colons = (text if b"#" not in rare or "#" in strings else re.sub("#.*", "", text)).count(":")
-    return value if colons == keys + strings.count(":") else None
 
 
-def _contents(value: Any, has_flow_mapping: bool) -> tuple[int, str]:
-    """The number of keys, and all strings joined. Raises `TypeError` for a doubtful value."""
-    keys, strings, pending = 0, [], [value]
-    for item in pending:
-        kind = type(item)
-        if kind is str:
-            strings.append(item)
-        elif kind is dict:
-            keys += len(item)
-            strings += item
-            pending += item.values()
-        elif kind is list:
-            pending += item
-        elif item is None:
-            if has_flow_mapping:  # `{a}` is a key with no colon.
-                raise TypeError
-        elif not (kind is int or kind is bool or (kind is float and item % 1 > 0)):
-            raise TypeError
-    return keys, "".join(strings)
+def _nest(lines: list[str], rows: Rows | None) -> Any:
+    top: list[Any] = [None]
+    holder: Any = top
+    depth = BLANK - 1  # The level of the holder's entries.
+    open_key: str | int | None = 0
+    outer: list[tuple[int, Any]] = []
+    unread = iter(lines)
+    for level, item_level, key, value, is_scalar, opens in map(line_of, unread):
+        if level != depth:
+            if level == BLANK:
+                continue
+            if level < depth:
+                while level < depth:
+                    depth, holder = outer.pop()
+                if level != depth:
+                    raise _DoubtError
+            elif open_key is not None and value is not NEITHER:
+                outer.append((depth, holder))
+                inner: Any = [] if level % 2 else {}
+                holder[open_key] = inner
+                depth, holder = level, inner
+            else:
+                _continue_entry(lines, unread, holder, depth, len(outer))
+                open_key = None
+                continue
+        if item_level:
+            if rows is not None:
+                rows[id(holder), len(holder)] = _last_row(lines, unread)
+            outer.append((depth, holder))
+            inner = {}
+            holder.append(inner)
+            depth, holder = item_level, inner
+        if rows is not None:
+            rows[id(holder), key or len(holder)] = _last_row(lines, unread)
+        if not is_scalar:
+            value = _compound(value, lines, unread, depth, len(outer))
+        if key is None:
+            holder.append(value)
+        elif key in holder:
+            raise _DoubtError
+        else:
+            holder[key] = value
+        open_key = opens
+    return top[0]
+
+
+def _compound(value: Any, lines: list[str], unread: Iterator[str], level: int, depth: int) -> Any:
+    if type(value) in (list, dict):
+        return value.copy()
+    if value is NEITHER:
+        raise _DoubtError
+    first = _last_row(lines, unread)
+    entry = _take_entry(lines, first, unread, level)
+    if isinstance(value, BlockHeader) and (text := _literal(value, entry[1:])):
+        return text
+    return _from_libyaml(entry, level, depth)
+
+
+def _continue_entry(
+    lines: list[str], unread: Iterator[str], holder: Any, level: int, depth: int
+) -> None:
+    """The last line belongs to the value on the line before, so read that again."""
+    first = _last_row(lines, unread) - 1
+    if first < 0 or not _lies_within(lines[first + 1], level):
+        raise _DoubtError
+    own_level, item_level, key, *_ = line_of(lines[first])
+    if level != (item_level or own_level):
+        raise _DoubtError
+    holder[key or -1] = _from_libyaml(_take_entry(lines, first, unread, level), level, depth)
+
+
+def _last_row(lines: list[str], unread: Iterator[str]) -> int:
+    """Counting every line on the way would cost more."""
+    return len(lines) - length_hint(unread) - 1
+
+
+def _lies_within(line: str, level: int) -> bool:
+    return not line[: level // 2 + 1].strip(" ")
+
+
+def _take_entry(lines: list[str], first: int, unread: Iterator[str], level: int) -> list[str]:
+    """A line with the deeper ones below it, which are taken from `unread`."""
+    start = end = _last_row(lines, unread) + 1
+    while end < len(lines) and _lies_within(lines[end], level):
+        end += 1
+    return lines[first:start] + list(islice(unread, end - start))
+
+
+def _literal(header: str, lines: list[str]) -> str | None:
+    """The text of a `|` block, unless its indentation or its characters are unusual."""
+    if not (lines and lines[0].strip() and "".join(lines).isprintable()):
+        return None
+    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    text = "\n" + "\n".join(lines)
+    if text.count(f"\n{indent}") != len(lines) - lines.count(""):
+        return None
+    return text.replace(f"\n{indent}", "\n")[1:].rstrip("\n") + ("\n" if header == "|" else "")
+
+
+def _from_libyaml(entry: list[str], level: int, depth: int) -> Any:
+    column = level // 2
+    text = "\n".join([" " * column + entry[0][column:], *entry[1:], ""])
+    read = _packed if len(text) <= _LONGEST_REMEMBERED else _packed.__wrapped__
+    return marshal.loads(read(text, depth))
+
+
+@lru_cache(2000)
+def _packed(entry: str, depth: int) -> bytes:
+    from kpreflight.source.builder import build
+
+    # The limit on aliases is one for the whole document.
+    if re.search(_OTHER_BREAKS, entry) or ("&" in entry and re.search(r"\*[\w-]", entry)):
+        raise _DoubtError
+    problems: list[Problem] = []
+    try:
+        holder = build(entry, problems, depth - 1)
+    except UnreadableError:
+        raise _DoubtError from None
+    (value,) = holder.values() if type(holder) is dict else holder
+    if problems:
+        raise _DoubtError
+    return marshal.dumps(value)

@@ -21,7 +21,7 @@ class Written(NamedTuple):
     path: FieldPath
 
     def excerpt(self, on_key: bool = False) -> Excerpt:
-        start, end = self.document.spans.marked(self.path, on_key)
+        start, end = self.document.marked(self.path, on_key)
         return Excerpt(self.file, self.document.start + start, self.document.start + end)
 
 
