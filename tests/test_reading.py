@@ -229,7 +229,6 @@ def test_a_template_costs_only_its_templated_documents(project):
     report = project.write({"a.yaml": template, "roles/templates/b.yaml": template}).report()
     found = [(f["rule"], f["path"]) for f in report["findings"]]
     assert found == [
-        ("yaml/template", "a.yaml"),
         ("schema/type", "a.yaml"),
         ("schema/type", "roles/templates/b.yaml"),
     ]

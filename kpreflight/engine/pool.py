@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
+
+from kpreflight.cores import cores
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -17,12 +18,6 @@ _FORK_COST, _SPAWN_COST = 0.04, 0.5
 _LEAST_SECONDS_AN_ITEM = 0.0002
 _FEWEST_BATCHES, _LARGEST_BATCH = 16, 48
 _work: Callable[[Any], Any]
-
-
-def cores(jobs: int) -> int:
-    if jobs:
-        return jobs
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def can_fork() -> bool:

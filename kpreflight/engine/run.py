@@ -51,6 +51,10 @@ def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
         from kpreflight.engine.team_rules import run_team_rules
 
         outcomes += run_team_rules(world, loader.files)
+    if any(isinstance(outcome, Finding) for outcome in outcomes):
+        from kpreflight.units.excuses import excused
+
+        outcomes = excused(outcomes)
     return Analysis(world, assembly, outcomes, loader.files, paths)
 
 

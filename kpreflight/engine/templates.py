@@ -17,6 +17,8 @@ _TAG = re.compile(r"\{[{%](?!\}\})")
 _BLANK = re.compile(r"\$?\{[A-Z][A-Z0-9_]+\}|([@%])[A-Z][A-Z0-9_]+\1|(?<=: )%[sdv]\b")
 _NAMED_AS_TEMPLATE = r"(?i)template|\.(j2|jinja2?|tmpl|tpl|gotmpl)\."
 _HELM_ONLY = r"\{\{[^{}]*\.(Values|Release|Chart)\."
+# Prometheus, Argo and Kyverno read these themselves, so they only lack their quotes.
+_MEANT_AS_TEXT = r"\{\{\s*(\$labels|\$value|(inputs|workflow|steps|tasks|args|request)\.)"
 _WHOLE_TAG = r"\{\{.*?\}\}|\{%.*?%\}"
 _OPENING = r"(?m)(^\s*|[:-] +)\{[{%]"
 _YTT = r"(?m)^\s*#@ ?(load\(|overlay/|data/|(if|for|def)\b)|[:-] +#@ \S"
@@ -42,9 +44,8 @@ def template_in(path: str, documents: list[tuple[Document, list[Problem]]]) -> T
     message = "this is a template, but no chart owns it; as it stands it cannot apply"
     advice = "quote text that holds `{{`, or exclude the file and check its output"
     start, end = (document.start + offset for offset in tag.span())
-    # Any pipeline may fill in `{{ name }}`, but only a chart has `.Values`.
-    is_helm = bool(re.search(_HELM_ONLY, document.text))
-    problem = Problem("yaml/template", start, end, message, advice, refused=is_helm)
+    is_refused = _no_pipeline_fills(document.text, tag.start())
+    problem = Problem("yaml/template", start, end, message, advice, refused=is_refused)
     group = re.search(r"(?m)^apiVersion: *([\w.-]+)", document.text)
     is_tools = group is not None and group[1] in TOOL_GROUPS
     return Template(
@@ -52,6 +53,12 @@ def template_in(path: str, documents: list[tuple[Document, list[Problem]]]) -> T
         [] if is_tools or re.search(_NAMED_AS_TEMPLATE, display_path(path)) else [problem],
         {each for each, _ in documents if not tag.re.search(each.text)},
     )
+
+
+def _no_pipeline_fills(text: str, offset: int) -> bool:
+    """Any pipeline may fill in `{{ name }}`, but only a chart has `.Values`."""
+    is_text = re.match(_MEANT_AS_TEXT, text[offset:]) or "\nkind: ApplicationSet" in text
+    return bool(is_text or re.search(_HELM_ONLY, text))
 
 
 def _cause(text: str, problem: Problem) -> re.Match[str] | None:

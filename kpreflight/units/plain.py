@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -108,17 +107,15 @@ def _path(result: Loaded) -> str:
 
 def excuse_forms(request: Request, loaded: list[Loaded]) -> None:
     """What lies outside a repository is taken to be a pipeline's last word."""
-    faulty = [each for each in loaded if each.outcomes]
-    if not (faulty and request.is_in_repository):
+    if not request.is_in_repository:
         return
-    from kpreflight.units.excuses import NAMED_AS_PATCH, excuse_absent_fields, excuse_blanks
-
     named = set(request.named_files)
-    for each in faulty:
-        if each.stream.path not in named:
-            excuse_blanks(each)
-        if re.search(NAMED_AS_PATCH, each.stream.path.removeprefix(request.top or "")):
-            excuse_absent_fields(each)
+    for each in loaded:
+        each.stream.is_form = each.stream.path not in named
+        if each.outcomes:
+            from kpreflight.units.excuses import excuse_loose_file
+
+            excuse_loose_file(each, request.top or "")
 
 
 def plain_streams(paths: Iterable[str], settings: Settings) -> list[Stream]:

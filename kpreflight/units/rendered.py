@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from kpreflight.findings import Field
+from kpreflight.findings import Field, Finding, NotChecked
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Excerpt, Text, Texts
@@ -25,6 +25,10 @@ class RenderedStream(Stream):
     def trace(self, texts: Texts, document: Document, path: FieldPath, on_key: bool) -> Located:
         """The source of a field of one document of the output."""
         raise NotImplementedError
+
+    def excuse(self, finding: Finding, field: Field) -> NotChecked | None:
+        """What is listed in place of a finding that the real deployment may well not have."""
+        return None
 
     def written(self, texts: Texts, field: Field) -> Written | None:
         return None

@@ -40,6 +40,7 @@ class Stream:
         self.text = text  # None: read `path`.
         self.variables = variables  # A deployer fills in `${VAR}`, so such values are unknown.
         self.strict = strict  # Every document is meant for the cluster.
+        self.is_form = False  # Its blanks, such as `<name>`, are filled in before it is applied.
 
     def written(self, texts: Texts, field: Field) -> Written | None:
         """Where a fix may edit the field, or add it. None unless that is certain."""

@@ -3,6 +3,7 @@
 import pytest
 
 from support.project import workload
+from support.shop_units import CUSTOM, WIDGET
 from support.trees import (
     FAULTY,
     PATCH,
@@ -60,10 +61,18 @@ def test_an_object_with_nothing_but_its_kind_is_refused(project):
 
 
 @pytest.mark.parametrize("value", ["{{ size }}", "{PREFIX}.16", "@SIZE@", "%SIZE%", "%d"])
-def test_a_pipelines_template_is_a_warning_and_is_listed(project, value):
+def test_a_pipelines_template_is_listed_and_is_a_warning_when_named(project, value):
     project.write({"a.yaml": config_map("a").replace("data: {}", f"data:\n  size: {value}")})
-    assert [(f["rule"], f["severity"]) for f in project.findings()] == [(TEMPLATE, "warning")]
+    assert rules(project) == []
     assert "template syntax" in unchecked(project)
+    (finding,) = project.findings("a.yaml")
+    assert (finding["rule"], finding["severity"]) == (TEMPLATE, "warning")
+
+
+@pytest.mark.parametrize("tag", ["{{ $labels.job }} is down", "{{inputs.parameters.size}}"])
+def test_braces_that_are_meant_as_text_and_lack_quotes_are_a_fault(project, tag):
+    project.write({"a.yaml": config_map("a").replace("data: {}", f"data:\n  text: {tag}")})
+    assert [(f["rule"], f["severity"]) for f in project.findings()] == [(TEMPLATE, "error")]
 
 
 @pytest.mark.parametrize("text", ["args: ['${SHELL}']]", 'args: ["{{ $labels.a }}"]\n  tty: true'])
@@ -230,3 +239,39 @@ def test_an_unlisted_patch_of_something_absent_is_not_judged(project):
     text = manifest("policy/v1beta1", "PodDisruptionBudget", "old")
     assert rules(project.write({**BASE, "base/budget_patch.yaml": text})) == []
     assert "1 patch file" in unchecked(project)
+
+
+@pytest.mark.parametrize("others", [{}, BASE])
+def test_a_blank_in_a_custom_resource_is_listed_too(project, others):
+    form = WIDGET.replace("3", "${SIZE:-3}") + "  shape: oval\n"
+    project.write({**CUSTOM, "things/widget.yaml": form, **others})
+    assert [place[2] for place in project.places()] == [7]
+    assert "blanks" in unchecked(project)
+
+
+DELETION = manifest("apps/v1", "Deployment", "web") + "$patch: delete\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DELETION,
+        PATCH + "        - name: old\n          $patch: delete\n",
+        PATCH + "      $setElementOrder/containers: [{name: web}]\n",
+        WIDGET + "  $patch: replace\n",
+    ],
+)
+def test_a_loose_file_with_a_merge_directive_is_a_patch(project, text):
+    project.write({**CUSTOM, "hack/change.yaml": text, "hack/web.yaml": SOUND})
+    (project.root / ".git").rmdir()
+    assert rules(project) == rules(project, "hack/change.yaml", "crds") == []
+    assert "1 patch file with a merge directive" in unchecked(project)
+
+
+@pytest.mark.parametrize(
+    "applier",
+    [{"app.yaml": application("shop", "shop")}, {"shop/kustomization.yaml": "resources: [a.yaml]"}],
+)
+def test_a_merge_directive_that_reaches_the_cluster_is_a_fault(project, applier):
+    project.write({"shop/a.yaml": SOUND + "$patch: replace\n", **applier})
+    assert rules(project) == ["schema/unknown-field"]
