@@ -244,6 +244,25 @@ def test_a_helper_is_asked_once_and_may_give_an_identity_token(serve, home, help
     assert log.read_text() == f"get {host}\n"
 
 
+def test_a_helper_for_one_host_is_asked_for_that_host_alone(serve, home, helper):
+    log = home / "asked"
+    helper(
+        f"print(input(), file=open({str(log)!r}, 'a'))\n"
+        "print(json.dumps({'Username': 'ada', 'Secret': 'open:sesame'}))"
+    )
+
+    def is_ada(request):
+        return request.headers.get("authorization") == f"Basic {BASIC}"
+
+    own, other = serve(Tokens(is_ada)), serve(Tokens(is_ada))
+    settings = {"credHelpers": {own: "test"}, "credsStore": "absent"}
+    (home / "config.json").write_text(json.dumps(settings))
+    admitted, refused = ask(f"{own}/shop/web:1.0.0", f"{other}/shop/web:1.0.0")
+    assert admitted.user == "1000"
+    assert "denied" in str(refused)
+    assert log.read_text() == f"{own}\n"
+
+
 @pytest.mark.parametrize("code", ["time.sleep(60)", "sys.exit(1)", "print('[')"])
 def test_a_helper_that_fails_leaves_anonymous_access(serve, helper, monkeypatch, code):
     monkeypatch.setattr(credentials, "HELPER_SECONDS", 0.3)
