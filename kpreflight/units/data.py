@@ -33,6 +33,10 @@ def mapping_at(value: Any, *path: str | int) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def kind_and_name(value: Any) -> tuple[str, str]:
+    return text_at(value, "kind"), text_at(value, "metadata", "name")
+
+
 def merged(layers: Iterable[Any]) -> dict[str, Any]:
     """Mappings merged in depth; a later one wins."""
     result: dict[str, Any] = {}

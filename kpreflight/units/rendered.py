@@ -34,9 +34,12 @@ class RenderedStream(Stream):
         return None
 
     def locate(self, texts: Texts, field: Field, on_key: bool = False) -> Located:
+        return self.trace(texts, *self.place_of(field), on_key)
+
+    def place_of(self, field: Field) -> tuple[Document, FieldPath]:
+        """In the output."""
         resource = field.resource
-        document = self.output.document(resource.start, resource.end)
-        return self.trace(texts, document, resource.prefix + field.path, on_key)
+        return self.output.document(resource.start, resource.end), resource.prefix + field.path
 
     def locate_text(self, texts: Texts, start: int, end: int) -> Excerpt:
         document = next((d for d in self.output.documents if start < d.end), None)

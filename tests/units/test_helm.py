@@ -214,3 +214,33 @@ def test_an_object_that_helm_drops_for_its_hook_is_reported_each_time(project):
     project.write(chart("shop", text))
     expected = [("order/invalid-annotation", "shop/templates/main.yaml", 6)]
     assert [project.places(), project.places()] == [expected, expected]
+
+
+TAGGED = workload('image: "{{ include "image" . }}"\n')
+IMAGE_HELPER = {
+    "shop/templates/_image.tpl": '{{ define "image" }}a.io/web:{{ .Values.image.tag }}{{ end }}'
+}
+
+
+@pytest.mark.parametrize("defaults", ["image: {tag: ''}", "image: {tag: }", "image: {}"])
+@pytest.mark.parametrize("path", ["shop/values-prod.yaml", "shop/prod.yaml", "env/a/values.yaml"])
+def test_a_default_that_a_values_file_fills_in_is_no_fault(project, path, defaults):
+    project.write({**chart("shop", TAGGED, defaults), **IMAGE_HELPER})
+    assert [place[0] for place in project.places()] == ["image/invalid-reference"]
+    project.write({path: "image: {tag: 1.2.0}\n"})
+    assert project.places() == project.places("shop/values.yaml") == []
+    assert "only a values file sets" in unchecked(project)
+
+
+def test_a_values_file_excuses_only_what_it_fills_in(project):
+    project.write({**chart("shop", TAGGED, "image: {tag: ''}"), **IMAGE_HELPER})
+    project.write({"shop/values-prod.yaml": "image: {pullPolicy: Always}\n"})
+    project.write(chart("other", config_map("a"), "image: {tag: 1.2.0}"))
+    project.write({**chart("big", values="memory: 1Gi\n"), "big/values-a.yaml": "memory: 1Mi\n"})
+    assert [place[0] for place in project.places()] == [TOO_MUCH, "image/invalid-reference"]
+
+
+def test_an_empty_default_that_breaks_the_output_is_filled_in_from_elsewhere(project):
+    project.write(chart("shop", workload("image: a.example/web:{{ .Values.tag }}\n"), "tag: ''"))
+    assert [place[0] for place in project.places()] == [FAILED]
+    assert project.write({"values-prod.yaml": "tag: 1.2.0\n"}).places() == []

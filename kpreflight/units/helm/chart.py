@@ -3,82 +3,23 @@
 from __future__ import annotations
 
 import json
-import os
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from kpreflight.findings import NotChecked
 from kpreflight.source.documents import read_all
 from kpreflight.source.files import MAX_FILE_BYTES, decode
 from kpreflight.units.data import as_json, dig, list_at, mapping_at, merged, nested, text_at
-from kpreflight.units.layout import CHART, is_chart, is_within, joined
+from kpreflight.units.helm.folder import chart_files, library_beside, local_dependency
+from kpreflight.units.layout import CHART, joined
 from kpreflight.units.remotes import UnavailableError
 from kpreflight.units.workspace import Workspace
 
-_SKIPPED = frozenset({".git", "node_modules", ".venv", ".terraform"})
-_OWN_FOLDERS = ("templates", "crds", "charts")
-_DEEPEST = 12
+_DEEPEST_ARCHIVE, _DEEPEST_DEPENDENCY = 12, 4
 _KNOWN_DRAFT = r"https?://json-schema\.org/(draft-0[467]/|draft/20(19-09|20-12)/)?schema#?"
-
-
-def chart_files(workspace: Workspace, folder: str) -> dict[str, str]:
-    """The files that helm may read, by their path in the chart."""
-    return workspace.once((chart_files, folder), lambda: dict(_listed(workspace, folder)))
-
-
-def _listed(workspace: Workspace, top: str) -> Iterator[tuple[str, str]]:
-    ignored = {
-        line.strip(" /\r") for line in workspace.text(joined(top, ".helmignore")).split("\n")
-    }
-    paths = {path for path in workspace.files.overlay if is_within(path, top)}
-    pending: list[tuple[str, tuple[str, ...]]] = [(top, (workspace.real(top),))]
-    while pending:
-        folder, above = pending.pop()
-        for _, folders, names in os.walk(folder):
-            paths.update(os.path.join(folder, name) for name in names)
-            for name in set(folders) - _SKIPPED - ignored.difference(_OWN_FOLDERS):
-                path = os.path.join(folder, name)
-                if (real := workspace.real(path)) not in above and workspace.may_read(path, top):
-                    pending.append((path, (*above, real)))
-            break
-    for path in sorted(paths):
-        if not os.path.islink(path) or workspace.may_read(path, top):
-            yield path[len(top) + 1 :].replace(os.sep, "/"), path
-
-
-def local_dependencies(workspace: Workspace, folder: str) -> Iterator[str]:
-    """The folders behind `file://` and of libraries beside it, at any depth."""
-    pending, seen = [folder], {folder}
-    while pending:
-        chart = pending.pop()
-        for name in (CHART, "requirements.yaml"):
-            for item in list_at(workspace.first_document(joined(chart, name)), "dependencies"):
-                local = _local(workspace, chart, item) or _library_beside(workspace, chart, item)
-                if local and local not in seen:
-                    seen.add(local)
-                    pending.append(local)
-                    yield local
-
-
-def _local(workspace: Workspace, folder: str, dependency: Any) -> str | None:
-    repository = text_at(dependency, "repository")
-    path = joined(folder, repository.removeprefix("file://"))
-    is_local = repository.startswith("file://") and workspace.may_read(path, folder)
-    return path if is_local and is_chart(path, workspace.files) else None
-
-
-def _library_beside(workspace: Workspace, folder: str, dependency: Any) -> str | None:
-    """A collection of charts holds the source of the library that they all name by address."""
-    path = joined(folder, os.pardir, os.path.basename(text_at(dependency, "name")))
-    library = (
-        workspace.first_document(joined(path, CHART)) if is_within(path, workspace.top) else None
-    )
-    if dig(library, "type") != "library" or not workspace.may_read(path, folder):
-        return None
-    own, wanted = (re.findall(r"\d+", str(dig(each, "version"))) for each in (library, dependency))
-    return path if own[:1] == wanted[:1] else None
 
 
 class Chart:
@@ -104,6 +45,10 @@ class Chart:
     def at(cls, workspace: Workspace, folder: str) -> Chart:
         return workspace.once((cls, folder), lambda: cls(workspace, folder))
 
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return self._settings("values.yaml")
+
     def _settings(self, name: str) -> dict[str, Any]:
         return mapping_at(read_all(decode(self.files.get(name, b""))), 0)
 
@@ -127,7 +72,7 @@ class Chart:
         return name, list_at(self._settings(name), "dependencies")
 
     def _unpack_archives(self) -> None:
-        pattern = re.compile(rf"(charts/[^/]+/){{0,{_DEEPEST}}}charts/[^/]+")
+        pattern = re.compile(rf"(charts/[^/]+/){{0,{_DEEPEST_ARCHIVE}}}charts/[^/]+")
         while archives := [n for n in self.files if pattern.fullmatch(n) and n.endswith(".tgz")]:
             for name in archives:
                 members = _unpacked(self.files.pop(name))
@@ -142,7 +87,7 @@ class Chart:
             name = text_at(item, "name")
             try:
                 # A packed copy of a local chart is as old as the last `helm dependency build`.
-                local = _local(self._workspace, joined(self.folder, prefix), item)
+                local = local_dependency(self._workspace, joined(self.folder, prefix), item)
                 if name not in present or (local and present[name] + CHART not in self.origins):
                     self._remove(present.get(name))
                     present[name] = self._add(prefix, local or self._fetched(prefix, item), depth)
@@ -159,7 +104,7 @@ class Chart:
                 text_at(item, "repository"), text_at(item, "name"), version
             )
         except UnavailableError as error:
-            if library := _library_beside(self._workspace, joined(self.folder, prefix), item):
+            if library := library_beside(self._workspace, joined(self.folder, prefix), item):
                 self.notes.append(error.note)
                 self.has_stand_ins = True
                 return library
@@ -170,7 +115,7 @@ class Chart:
             self.files = {n: c for n, c in self.files.items() if not n.startswith(prefix)}
 
     def _add(self, prefix: str, folder: str, depth: int) -> str:
-        if depth > 4:
+        if depth > _DEEPEST_DEPENDENCY:
             raise UnavailableError(folder, "its dependencies are nested too deeply")
         subchart = Chart(self._workspace, folder, depth + 1)
         home = f"{prefix}charts/added-{len(self.files)}/"

@@ -12,7 +12,7 @@ from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry, line_excerpt
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.marks import Marks
-from kpreflight.units.helm.stream import template_at
+from kpreflight.units.helm.output import template_at
 from kpreflight.units.layout import CHART
 from kpreflight.units.sources import build_failure, syntax_faults
 

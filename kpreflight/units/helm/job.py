@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from kpreflight.units.helm.capabilities import with_true_capabilities
 from kpreflight.units.helm.chart import Chart
@@ -19,6 +20,7 @@ _FOLDER = os.path.join(os.sep, "release")
 class Job:
     def __init__(self, workspace: Workspace, program: str, chart: Chart, release: Release) -> None:
         self.workspace, self.chart, self.release = workspace, chart, release
+        self._program = program
         minor = workspace.settings.minor
         self.files, kinds = with_true_capabilities(chart.files, minor)
         if not release.check_schema:
@@ -33,6 +35,9 @@ class Job:
         self._command += [f"--values={name}" for name in self._values]
         self._command += ["--include-crds"] if release.include_crds else []
 
+    def with_release(self, **changes: Any) -> Job:
+        return Job(self.workspace, self._program, self.chart, self.release._replace(**changes))
+
     def render(self, files: Mapping[str, bytes] | None = None, debug: bool = False) -> Output:
         """With `debug`, helm also prints YAML that it cannot parse."""
         copies = {joined(_FOLDER, "chart", n): c for n, c in (files or self.files).items()}
@@ -40,11 +45,10 @@ class Job:
         # A name that a variable sets is unknown, and any valid one shows the objects.
         name = re.sub(r"\$\{.*?\}", "x", self.release.name) or "release-name"
         operands = ["--", name, os.path.join(os.curdir, "chart")]
+        sandbox = self.workspace.sandbox
         if debug:
-            return self.workspace.sandbox.run(
-                [*self._command, "--debug", *operands], _FOLDER, copies
-            )
-        return self.workspace.sandbox.render([*self._command, *operands], _FOLDER, copies)
+            return sandbox.run([*self._command, "--debug", *operands], _FOLDER, copies)
+        return sandbox.render([*self._command, *operands], _FOLDER, copies)
 
     def file_named(self, reported: str) -> tuple[str, tuple[str, ...]]:
         """For a path as helm prints it: the path in the chart, and the subcharts on the way."""

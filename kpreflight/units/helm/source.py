@@ -13,10 +13,12 @@ from kpreflight.source.files import display_path
 from kpreflight.source.walk import is_git_ignored
 from kpreflight.units.data import dig, merged, text_at
 from kpreflight.units.entry import Entry
-from kpreflight.units.helm.chart import Chart, chart_files, local_dependencies
+from kpreflight.units.helm.chart import Chart
+from kpreflight.units.helm.folder import HELM_FOLDERS, chart_files, local_dependencies
 from kpreflight.units.helm.hooks import dropped_hooks
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.release import Release, Values
+from kpreflight.units.helm.samples import GIVE_VALUES, SAMPLE_NAME, samples_in, values_for_blanks
 from kpreflight.units.helm.stream import HelmStream
 from kpreflight.units.layout import CHART, is_within, joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
@@ -32,10 +34,8 @@ from kpreflight.units.sources import (
 from kpreflight.units.workspace import Workspace
 from kpreflight.wording import quoted
 
-_CHART_FOLDERS = ("templates", "crds", "charts", "ci", "tests", "unittests")
-_SAMPLE_VALUES = r"(ci/[^/]*values|values[.-][^/]+|[^/]+[.-]values|values/[^/]+)\.ya?ml"
+_OWNED_FOLDERS = (*HELM_FOLDERS, "ci", "tests", "unittests")
 _MOST_SAMPLES = 3
-_GIVE_VALUES = "give values with --values, or under [[charts]] in the configuration"
 
 
 class RemoteChart(NamedTuple):
@@ -66,11 +66,7 @@ class HelmSource(Source):
     def render(self) -> Rendered:
         workspace, release = self._workspace, self._release
         try:
-            folder = (
-                self._chart
-                if isinstance(self._chart, str)
-                else workspace.remotes.chart(*self._chart)
-            )
+            folder = self._folder()
         except UnavailableError as error:
             return Rendered(outcomes=[error.note])
         if unread := [each for each in release.values if each.content is None]:
@@ -83,17 +79,15 @@ class HelmSource(Source):
             return Rendered(outcomes=missing_renderer("helm", where, self.root))
         chart = Chart.at(workspace, folder)
         if chart.metadata.get("type") == "library":
-            return Rendered(
-                outcomes=[NotChecked("without a chart that uses it", folder, "library")]
-            )
+            note = NotChecked("without a chart that uses it", folder, "library")
+            return Rendered(outcomes=[note])
         job = Job(workspace, program, chart, release)
-        output = job.render()
-        if output.error is not None and output.is_verdict and release.is_guessed:
-            job, output = next(self._with_samples(program, chart), (job, output))
-        if release.is_guessed and (better := _suited(job, output.text)) != job.release:
-            job = Job(workspace, program, chart, better)
-            output = job.render()
+        job, output = _with_guesses(job) if release.is_guessed else (job, job.render())
         return self._concluded(job, output)
+
+    def _folder(self) -> str:
+        chart = self._chart
+        return chart if isinstance(chart, str) else self._workspace.remotes.chart(*chart)
 
     @property
     def _entry(self) -> Entry:
@@ -105,30 +99,19 @@ class HelmSource(Source):
             return
         if not (workspace.files.is_file(path) or "$" in path or is_git_ignored(path)):
             where = values.asked_at.excerpt(workspace.texts)
-            yield build_failure(
-                where, f"the values file {quoted(display_path(path))} does not exist"
-            )
-
-    def _with_samples(self, program: str, chart: Chart) -> Iterator[tuple[Job, Output]]:
-        """A chart that demands values often comes with some."""
-        for path in _samples(chart)[:_MOST_SAMPLES]:
-            release = self._release._replace(values=[Values.of_file(self._workspace, path)])
-            job = Job(self._workspace, program, chart, release)
-            if (output := job.render()).error is None:
-                yield job, output
+            name = quoted(display_path(path))
+            yield build_failure(where, f"the values file {name} does not exist")
 
     def _concluded(self, job: Job, output: Output) -> Rendered:
         chart, release = job.chart, job.release
         missing = chart.missing
         if missing:
-            defaults = Values(chart.files.get("values.yaml"), self._entry)
-            values = merged(each.data for each in (defaults, *release.values))
+            values = merged([chart.defaults, *(each.data for each in release.values)])
             missing = [each for each in missing if release.settings or _is_enabled(each[0], values)]
         notes: list[Outcome] = [*chart.notes, *(note for _, note in missing)]
         names = tuple(text_at(item, "name") for item, _ in missing)
-        if output.error is None and release.entry is None:
-            notes += _left_aside(job, output.text)
         if output.error is None:
+            notes += _left_aside(job, output.text) if release.entry is None else ()
             notes += dropped_hooks(job, self._entry, output.remarks)
             return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
         if not output.is_verdict:
@@ -137,9 +120,8 @@ class HelmSource(Source):
         from kpreflight.units.helm.failure import excuse, explain
 
         if reason := excuse(job, output.error):
-            notes.append(
-                NotChecked(reason, self.root, "chart", _GIVE_VALUES if release.is_guessed else None)
-            )
+            advice = GIVE_VALUES if release.is_guessed else None
+            notes.append(NotChecked(reason, self.root, "chart", advice))
         else:
             notes += [*explain(job, self._entry, output.error), unbuilt(self.root)]
         return Rendered(outcomes=notes, missing_charts=names)
@@ -148,22 +130,33 @@ class HelmSource(Source):
 def _left_aside(job: Job, output: str) -> Iterator[NotChecked]:
     """What a render with the default values says nothing about."""
     if "kind" not in output:
-        yield NotChecked("without output for its values", job.chart.folder, "chart", _GIVE_VALUES)
+        yield NotChecked("without output for its values", job.chart.folder, "chart", GIVE_VALUES)
     used = {each.entry.home for each in job.release.values}
-    for path in _samples(job.chart):
+    for path in samples_in(job.chart):
         if path not in used:
-            yield NotChecked("that no release uses", path, "values file", _GIVE_VALUES)
+            yield NotChecked("that no release uses", path, "values file", GIVE_VALUES)
 
 
-def _samples(chart: Chart) -> list[str]:
-    return [path for name, path in chart.origins.items() if re.fullmatch(_SAMPLE_VALUES, name)]
+def _with_guesses(job: Job) -> tuple[Job, Output]:
+    """For a chart that nothing deploys. Our guesses must cause no fault of their own."""
+    output = job.render()
+    if output.error is not None and output.is_verdict:
+        tries = ((each, each.render()) for each in _with_samples(job))
+        job, output = next((pair for pair in tries if pair[1].error is None), (job, output))
+    is_too_long = re.search(r"""\n  name: ["']?release-name[\w.-]{52}""", output.text)
+    namespace = _own_namespace(job.chart, output.text)
+    if is_too_long or namespace:
+        job = job.with_release(name="r" if is_too_long else "", namespace=namespace)
+        output = job.render()
+    return job, output
 
 
-def _suited(job: Job, output: str) -> Release:
-    """Our guesses at a name and a namespace must cause no fault of their own."""
-    is_too_long = re.search(r"""\n  name: ["']?release-name[\w.-]{52}""", output)
-    namespace = _own_namespace(job.chart, output)
-    return job.release._replace(name="r" if is_too_long else "", namespace=namespace)
+def _with_samples(job: Job) -> Iterator[Job]:
+    """A chart that demands values often comes with some."""
+    for path in samples_in(job.chart)[:_MOST_SAMPLES]:
+        yield job.with_release(values=[Values.of_file(job.workspace, path)])
+    if values := values_for_blanks(job.workspace, job.chart):
+        yield job.with_release(values=values)
 
 
 def _own_namespace(chart: Chart, output: str) -> str:
@@ -192,5 +185,5 @@ def _owned(workspace: Workspace, folder: str) -> Iterator[str]:
         first = name.partition("/")[0]
         is_read = f'"{first}'.encode(errors="replace") in reading
         is_settings = first == name and b"\nkind:" not in b"\n" + (workspace.read(path) or b"")
-        if first in _CHART_FOLDERS or is_read or is_settings or re.fullmatch(_SAMPLE_VALUES, name):
+        if first in _OWNED_FOLDERS or is_read or is_settings or re.fullmatch(SAMPLE_NAME, name):
             yield path

@@ -6,28 +6,22 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kpreflight.findings import ERROR, Field, Finding, NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Excerpt, Texts
+from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.job import Job
+from kpreflight.units.helm.output import Twins, template_at
+from kpreflight.units.helm.samples import GIVE_VALUES, values_for_blanks
 from kpreflight.units.layout import CHART, joined
 from kpreflight.units.rendered import RenderedStream
 from kpreflight.units.stream import Located
 
 if TYPE_CHECKING:
     from kpreflight.units.helm.tracing import Tracer
-
-_SOURCE = "---\n# Source: "
-
-
-def template_at(output: str, offset: int) -> str:
-    """The template behind the document at an offset. Only a CRD file's first one names it."""
-    start = output.rfind(_SOURCE, 0, offset + len(_SOURCE))
-    return (
-        "" if start < 0 else output[start + len(_SOURCE) : output.find("\n", start + len(_SOURCE))]
-    )
 
 
 class HelmStream(RenderedStream):
@@ -47,6 +41,23 @@ class HelmStream(RenderedStream):
 
     def trace_text(self, texts: Texts, document: Document, offset: int) -> Excerpt:
         return self._tracer.locate_text(texts, document, offset)
+
+    def excuse(self, finding: Finding, field: Field) -> NotChecked | None:
+        """A default that is left empty is no fault where some values file fills it in."""
+        if finding.severity != ERROR or not self._job.release.is_guessed:
+            return None
+        document, path = self.place_of(field)
+        value, twin = dig(document.read(), *path), self._filled_in.of(document)
+        if twin is None or isinstance(value, dict | list) or dig(twin.read(), *path) == value:
+            return None
+        reason = "with values that only a values file sets"
+        return NotChecked(reason, self._job.chart.folder, "chart", GIVE_VALUES, field.resource)
+
+    @cached_property
+    def _filled_in(self) -> Twins:
+        job = self._job
+        values = values_for_blanks(job.workspace, job.chart)
+        return Twins(self.output, job.with_release(values=values).render().text if values else "")
 
     def is_early_crd(self, resource: Resource) -> bool:
         template = template_at(self.output.content, resource.start)

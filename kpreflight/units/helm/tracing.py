@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from kpreflight.source.documents import Document
 from kpreflight.source.files import decode
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Excerpt, Text, Texts
-from kpreflight.units.data import dig, text_at
+from kpreflight.units.data import dig, kind_and_name
 from kpreflight.units.entry import Entry, line_excerpt
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.marks import Mark, Marks
-from kpreflight.units.helm.stream import template_at
+from kpreflight.units.helm.output import Twins, template_at
 from kpreflight.units.helm.values_tracing import ValuesTracer
 from kpreflight.units.stream import Located, Written
 
@@ -42,16 +39,15 @@ class Tracer:
         if mark and (marked := self._job.editable(mark.template)):
             key = path[len(path) - len(rest) - 1] if len(rest) < len(path) else None
             wants_value = not (rest or on_key or isinstance(value, dict | list))
-            return Located(
-                _narrowed(texts, line_excerpt(texts, marked, mark.line), key, wants_value), related
-            )
+            line = line_excerpt(texts, marked, mark.line)
+            return Located(_narrowed(texts, line, key, wants_value), related)
         if file:
             return Located(line_excerpt(texts, file, 1), related)
         return Located(values[0] if values else self._entry.excerpt(texts))
 
     def locate_text(self, texts: Texts, document: Document, offset: int) -> Excerpt:
         """By counting lines, since a repeated key has no path of its own."""
-        if twin := self._twin(document):
+        if twin := self._marked.of(document):
             wanted = document.text.count("\n", 0, offset)
             lines = re.finditer(r"(?m)^(?! *#@\d+:\d+\r?$).*", twin.text)
             line = next((each for n, each in enumerate(lines) if n == wanted), None)
@@ -62,7 +58,7 @@ class Tracer:
 
     def _mark(self, document: Document, path: FieldPath) -> tuple[Mark | None, FieldPath]:
         """The deepest step of the path that a template spells out, and the steps after it."""
-        twin = self._twin(document)
+        twin = self._marked.of(document)
         if twin is None:
             return None, path
         trail = twin.spans.trail(path or ("kind",))
@@ -84,45 +80,18 @@ class Tracer:
             own.append(line)
         return "\n".join([*own, *above])
 
-    def _twin(self, document: Document) -> Document | None:
-        template = template_at(self._output.content, document.start)
-        originals, twins = self._originals[template], self._twins[template]
-        if len(originals) == len(twins):
-            return next(
-                (t for o, t in zip(originals, twins, strict=True) if o.start == document.start),
-                None,
-            )
-        return next((t for t in twins if _identity(t.read()) == _identity(document.read())), None)
-
     @cached_property
-    def _originals(self) -> dict[str, list[Document]]:
-        return _by_template(self._output)
-
-    @cached_property
-    def _twins(self) -> dict[str, list[Document]]:
+    def _marked(self) -> Twins:
         outputs = (self._job.render(self._marks.marked(helpers)) for helpers in (True, False))
-        return _by_template(Text("", next((o.text for o in outputs if o.error is None), "")))
-
-
-def _by_template(output: Text) -> dict[str, list[Document]]:
-    found = defaultdict(list)
-    for document in output.documents:
-        if re.search(r"(?m)^\s*[^#\s]", document.text):
-            found[template_at(output.content, document.start)].append(document)
-    return found
-
-
-def _identity(value: Any) -> tuple[str, str]:
-    return text_at(value, "kind"), text_at(value, "metadata", "name")
+        return Twins(self._output, next((o.text for o in outputs if o.error is None), ""))
 
 
 def _as_written(texts: Texts, file: str, document: Document, path: FieldPath) -> Written | None:
     """A file that helm printed as it is, such as those in `crds/`."""
     if "{{" in texts[file].content and "/templates/" in file.replace("\\", "/"):
         return None
-    same: Iterator[Document] = (
-        d for d in texts[file].documents if _identity(d.read()) == _identity(document.read())
-    )
+    wanted = kind_and_name(document.read())
+    same = (each for each in texts[file].documents if kind_and_name(each.read()) == wanted)
     return next((Written(file, each, path) for each in same), None)
 
 
