@@ -56,7 +56,7 @@ class _Tree:
         loose_seeds = [b for b in built if b.source.kind == "plain" and not b.unit.deployer]
         built = [b for b in built if b.source.kind != "plain" or b.unit.deployer]
         for each in built:
-            _excuse_unfinished(each)
+            _excuse_unfinished(each, self._request)
         loose, strays, units = self._loose(loose_seeds)
         affected = self._affected(built)
         clusters = {each.unit.cluster for each in affected} | {unit.cluster for unit in units}
@@ -180,16 +180,18 @@ class _Tree:
             yield outcome
 
 
-def _excuse_unfinished(built: Built) -> None:
-    """For a build that nothing here deploys, and that plainly is not applied as it stands."""
+def _excuse_unfinished(built: Built, request: Request) -> None:
+    """For a build that nothing here deploys, so that a pipeline may yet change its output."""
     source = built.source
     if built.unit.deployer or not isinstance(source, KustomizeSource):
         return
+    is_form = request.is_in_repository and source.inputs.isdisjoint(request.named_files)
     for result in built.loaded:
         if source.kustomization.is_component:
             excuse_absent_fields(result)
         # Nobody overlooks a variable in an object's name, so the build is piped through envsubst.
-        if any("${" in resource.name for resource in result.resources):
+        if is_form or any("${" in resource.name for resource in result.resources):
+            result.stream.is_form = True
             excuse_blanks(result)
 
 

@@ -67,7 +67,10 @@ class Survey:
         applied = [each for each in self.kustomizations if not each.makes_a_bundle]
         used = {child for each in applied for child in each.children}
         tops = [each for each in applied if each not in used and not each.is_component]
-        builds = [Deployment(KustomizeSource(each)) for each in tops]
+        # The scaffold's `make deploy` applies `default` too.
+        bundled = (c for each in self.kustomizations if each.makes_a_bundle for c in each.children)
+        only_bundled = {each for each in bundled if os.path.basename(each.folder) != "default"}
+        builds = [Deployment(KustomizeSource(k, is_for_a_bundle=k in only_bundled)) for k in tops]
         sources = [each.source for each in (*builds, *self._charts)]
         # A subchart is judged through its parent, and a chart of `helmCharts` through the build.
         taken = {p for s in sources for p in s.inputs if p.endswith(CHART) and p != s.head}

@@ -4,16 +4,19 @@ import pytest
 
 from support.installs import (
     application,
+    config_map,
     crd,
     deployment,
     kustomization,
     obj,
     server,
+    service,
     verdicts,
     webhook,
     widget,
     write,
 )
+from support.trees import unchecked
 
 
 def test_webhook_whose_server_has_no_replicas(project):
@@ -74,3 +77,26 @@ def test_applications_of_one_set_race(project):
     generator = obj("argoproj.io/v1alpha1/ApplicationSet", "all", "argocd", spec=spec)
     files = {"set.yaml": [generator], "parts/a.yaml": [widget()], "crds/a.yaml": [crd()]}
     assert verdicts(project, files) == ["warning crd-not-ready Widget/first"]
+
+
+@pytest.mark.parametrize(("has_parent", "count"), [(True, 1), (False, 0)])
+def test_an_application_that_is_not_in_sight_may_create_the_namespace(project, has_parent, count):
+    child = application("web", 1, chart="web", syncOptions=["CreateNamespace=true"])
+    files = {"apps/all.yaml": [config_map(), child]}
+    files |= {"root.yaml": [application("apps")]} if has_parent else {}
+    assert len(verdicts(project, files)) == count
+
+
+@pytest.mark.parametrize(("member", "count"), [("default", 1), ("openshift", 0)])
+def test_olm_wires_up_the_webhooks_of_a_build_that_only_goes_into_a_bundle(project, member, count):
+    files = {
+        f"{member}/all.yaml": [
+            service(namespace="system"),
+            deployment("guard", "system"),
+            webhook(),
+        ],
+        f"{member}/kustomization.yaml": "resources: [all.yaml]\n",
+        "manifests/kustomization.yaml": f"resources: [../{member}, ../scorecard]\n",
+    }
+    assert len(verdicts(project, files)) == count
+    assert ("OLM wires up" in unchecked(project)) == (count == 0)

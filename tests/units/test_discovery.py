@@ -93,6 +93,9 @@ def test_a_template_that_a_deployer_applies_is_a_fault(project):
         ({"render.sh": 'helm template . > "$DIR/base/all.yaml"\n'}, []),
         ({"render.sh": 'OUT="$DIR/base/all.yaml"\nhelm template . > $OUT\n'}, []),
         ({"base/all.example.yaml": ""}, []),
+        ({"make.go": 'os.WriteFile(path.Join(dir, "all.yaml"), text, 0o600)\n'}, []),
+        ({"make.py": 'with open("base/all.yaml", "w") as file: ...\n'}, []),
+        ({"read.py": 'with open("base/all.yaml") as file: ...\n'}, [FAILED]),
         ({"render.sh": "cat base/all.yaml > small.yaml\n"}, [FAILED]),
     ],
 )
@@ -275,3 +278,11 @@ def test_a_loose_file_with_a_merge_directive_is_a_patch(project, text):
 def test_a_merge_directive_that_reaches_the_cluster_is_a_fault(project, applier):
     project.write({"shop/a.yaml": SOUND + "$patch: replace\n", **applier})
     assert rules(project) == ["schema/unknown-field"]
+
+
+def test_a_committed_build_is_listed_for_its_blanks_unless_a_file_of_it_is_named(project):
+    files = {"things/kustomization.yaml": "resources: [widget.yaml]\n"}
+    project.write({**CUSTOM, **files, "things/widget.yaml": WIDGET.replace("3", "${SIZE:-3}")})
+    assert rules(project) == []
+    assert "blanks" in unchecked(project)
+    assert rules(project, "things/widget.yaml") == ["schema/type"]

@@ -150,11 +150,17 @@ def _check_users(judge: Judge, install: Install, declared: dict[str, list[Provid
             fault = judge.unmet(need, declared[name])
             if fault and not judge.index.named(NAMESPACE, name):
                 # The option to create a namespace is often set where it exists already.
-                fault = None if judge.world.named(NAMESPACE, name) else if_hanging(fault)
+                is_doubtful = judge.world.named(NAMESPACE, name) or _has_unseen_options(install)
+                fault = None if is_doubtful else if_hanging(fault)
             if fault:
                 claim = f"needs namespace {quoted(name)}"
                 path = ("metadata", "namespace" if user.written_namespace else "name")
                 judge.report("order/namespace-later", fault, path, claim, _create(fault, name))
+
+
+def _has_unseen_options(install: Install) -> bool:
+    """The Application that applies these waves is not in sight, and may create a namespace."""
+    return isinstance(install, ArgoCD) and install.deployer is None
 
 
 def _is_namespaced(judge: Judge, resource: Resource) -> bool:

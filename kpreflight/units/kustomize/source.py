@@ -21,10 +21,13 @@ _LARGE = 200  # Files.
 
 
 class KustomizeSource(Source):
-    def __init__(self, kustomization: Kustomization, is_partial: bool = False) -> None:
+    def __init__(
+        self, kustomization: Kustomization, is_partial: bool = False, is_for_a_bundle: bool = False
+    ) -> None:
         super().__init__("kustomize", kustomization.folder)
         self.head, self.is_partial = kustomization.file, is_partial
         self.kustomization, self._workspace = kustomization, kustomization.workspace
+        self._is_for_a_bundle = is_for_a_bundle
 
     @cached_property
     def inputs(self) -> frozenset[str]:
@@ -54,7 +57,7 @@ class KustomizeSource(Source):
         if command is None:
             where = self.kustomization.entry().excerpt(self._workspace.texts)
             return Rendered(outcomes=missing_renderer("kustomize", where, self.root))
-        staged = self._workspace.once((Staged, self.kustomization), self._stage)
+        staged = Staged.of(self.kustomization)
         family = list(staged.family())
         outcomes: list[Outcome] = [note for each in family for note in each.notes]
         if faults := [fault for each in family for fault in each.faults]:
@@ -66,11 +69,8 @@ class KustomizeSource(Source):
             failed = self._failed(staged, output)
             return failed._replace(outcomes=[*outcomes, *failed.outcomes], missing_charts=charts)
         outcomes += unused_images(staged, output.text)
-        stream = KustomizeStream(staged, output.text)
+        stream = KustomizeStream(staged, output.text, self._is_for_a_bundle)
         return Rendered([stream], outcomes, not staged.has_gaps, charts)
-
-    def _stage(self) -> Staged:
-        return Staged(self.kustomization)
 
     def _command(self) -> list[str] | None:
         for name, verb in (("kustomize", "build"), ("kubectl", "kustomize")):
@@ -85,10 +85,10 @@ class KustomizeSource(Source):
             where = self.kustomization.entry().excerpt(self._workspace.texts)
             return Rendered(outcomes=without_verdict("kustomize", output, where, self.root))
         culprit, findings = explain(staged, output.error or "")
-        if not (culprit.has_gaps or needs_an_overlay(output.error or "")):
-            is_component = culprit.source.is_component
-            if not (is_component and staged.has_gaps):
-                return Rendered(outcomes=[*findings, unbuilt(self.root)])
+        # A component acts on the whole build, so a gap anywhere in that may fail it.
+        has_gaps = culprit.has_gaps or (culprit.source.is_component and staged.has_gaps)
+        if not (has_gaps or needs_an_overlay(output.error or "")):
+            return Rendered(outcomes=[*findings, unbuilt(self.root)])
         note = NotChecked("that cannot be built from what is here", self.root, "kustomization")
         bases = (
             m.source

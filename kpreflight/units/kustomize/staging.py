@@ -41,12 +41,11 @@ _HELM_FIELDS = ("helmcharts", "helmglobals", "helmchartinflationgenerator")
 class Staged:
     """One kustomization's copy. `members` are what its links lead to."""
 
-    def __init__(self, source: Kustomization, above: tuple[str, ...] = ()) -> None:
+    def __init__(self, source: Kustomization, above: tuple[str, ...]) -> None:
         self.source, self._workspace = source, source.workspace
         self._above = (*above, source.folder)
-        self._data: dict[str, Any] = json.loads(
-            as_json(source.data)
-        )  # A copy in which aliases share nothing.
+        # A copy in which aliases share nothing.
+        self._data: dict[str, Any] = json.loads(as_json(source.data))
         self._dropped: set[FieldPath] = set()
         self.files: dict[str, bytes] = {}
         self.members: dict[FieldPath, Staged | str] = {}
@@ -63,6 +62,10 @@ class Staged:
         if self.has_gaps:
             self._aim_patches()
         self.files[source.file] = as_json(self._finished())
+
+    @classmethod
+    def of(cls, source: Kustomization, above: tuple[str, ...] = ()) -> Staged:
+        return source.workspace.once((cls, source), lambda: cls(source, above))
 
     def family(self) -> Iterator[Staged]:
         """Itself and all below, each once, and each after its own members."""
@@ -117,7 +120,7 @@ class Staged:
     def _stage_folder(self, link: Link, child: Kustomization) -> None:
         if child.folder in self._above:
             return self._fail(link, "leads back to this kustomization")
-        staged = self._workspace.once((Staged, child), lambda: Staged(child, self._above))
+        staged = Staged.of(child, self._above)
         self.members[link.path] = staged
         self.has_gaps |= staged.has_gaps
         return None
