@@ -26,7 +26,7 @@ from kpreflight.lsp.remembering import RememberingLoader
 from kpreflight.lsp.stdio import claim_stdio
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files
-from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
+from kpreflight.units.failures import BUILD_FAILED, MISSING_RENDERER
 
 NOT_CHECKED = "this file was not checked"
 _WORTH_A_COLLECTION = 20_000  # New objects.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
@@ -17,21 +17,25 @@ from kpreflight.units.stream import Load, Loaded
 from kpreflight.units.workspace import Workspace
 
 
-class Order(NamedTuple):
+class Task(NamedTuple):
     deployment: Deployment
     cluster: str
     seed: Source  # The source that nothing deploys, at the head of its line of deployers.
 
+    @classmethod
+    def for_seed(cls, deployment: Deployment) -> Task:
+        return cls(deployment, deployment.source.cluster, deployment.source)
+
 
 class Built(NamedTuple):
-    order: Order
+    task: Task
     unit: Unit
     loaded: list[Loaded]
     outcomes: Sequence[Outcome]
 
     @property
     def source(self) -> Source:
-        return self.order.deployment.source
+        return self.task.deployment.source
 
 
 class Builder:
@@ -40,34 +44,34 @@ class Builder:
         self._substituted = substituted(workspace.settings)
         self._progress = Progress()
 
-    def build(self, orders: Sequence[Order]) -> list[Built]:
-        done: list[tuple[Order, Rendered]] = []
-        seen: set[tuple[str, Source]] = set()
-        while orders:
-            batch = list(
-                zip(orders, self._render([o.deployment.source for o in orders]), strict=True)
-            )
-            done += batch
-            orders = []
-            for order, rendered in batch:
-                for part in rendered.parts:
-                    if (part.root, order.seed) not in seen:
-                        seen.add((part.root, order.seed))
-                        orders.append(
-                            order._replace(deployment=order.deployment._replace(source=part))
-                        )
-        for order, rendered in done:
-            self._prepare(order.deployment, rendered)
+    def build(self, tasks: Sequence[Task]) -> list[Built]:
+        done = list(self._with_parts(tasks))
+        for task, rendered in done:
+            self._prepare(task.deployment, rendered)
         results = iter(self._load([stream for _, each in done for stream in each.streams]))
-        return [_built(order, each, [next(results) for _ in each.streams]) for order, each in done]
+        return [_built(task, each, [next(results) for _ in each.streams]) for task, each in done]
+
+    def _with_parts(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Rendered]]:
+        """Each render, and then those of the parts of what cannot be rendered whole."""
+        seen: set[tuple[str, Source]] = set()
+        while tasks:
+            renders = self._render([task.deployment.source for task in tasks])
+            further = []
+            for task, rendered in zip(tasks, renders, strict=True):
+                yield task, rendered
+                for part in rendered.parts:
+                    if (part.root, task.seed) not in seen:
+                        seen.add((part.root, task.seed))
+                        deployment = task.deployment._replace(source=part)
+                        further.append(task._replace(deployment=deployment))
+            tasks = further
 
     def _prepare(self, deployment: Deployment, rendered: Rendered) -> None:
         globs = self._substituted
         for stream in rendered.streams:
             paths = [stream.path] if stream.text is None else deployment.source.inputs
-            stream.variables |= deployment.variables or bool(
-                globs and any(p in globs for p in paths)
-            )
+            is_configured = bool(globs) and any(path in globs for path in paths)
+            stream.variables |= deployment.variables or is_configured
             if deployment.substitute and stream.text is not None:
                 stream.text = deployment.substitute(stream.text)
 
@@ -88,12 +92,12 @@ class Builder:
             self._progress.clear()
 
 
-def _built(order: Order, rendered: Rendered, loaded: list[Loaded]) -> Built:
-    deployment, source = order.deployment, order.deployment.source
+def _built(task: Task, rendered: Rendered, loaded: list[Loaded]) -> Built:
+    deployment, source = task.deployment, task.deployment.source
     unit = Unit(
         source.kind,
         source.root,
-        cluster=order.cluster,
+        cluster=task.cluster,
         namespace=deployment.namespace,
         deployer=deployment.deployer,
         complete=rendered.complete and not source.is_partial,
@@ -104,7 +108,7 @@ def _built(order: Order, rendered: Rendered, loaded: list[Loaded]) -> Built:
         unit.add(each.resources)
     if deployment.deployer and source.kind == "plain":
         loaded = list(map(_as_it_stands, loaded))
-    return Built(order, unit, loaded, rendered.outcomes)
+    return Built(task, unit, loaded, rendered.outcomes)
 
 
 def _as_it_stands(result: Loaded) -> Loaded:

@@ -21,18 +21,15 @@ class Entry(NamedTuple):
     def at(self, *steps: str | int) -> Entry:
         return Entry(self.home, self.path + steps)
 
-    def written(self, texts: Texts) -> Written | None:
-        if isinstance(self.home, Resource):
-            return self.home.stream.written(texts, Field(self.home, self.path))
-        filled = (d for d in texts[self.home].documents if d.read() is not None)
-        return Written(self.home, next(filled, Document("")), self.path)
+    @property
+    def file(self) -> str | None:
+        return self.home if isinstance(self.home, str) else None
 
     def excerpt(self, texts: Texts, on_key: bool = False) -> Excerpt:
         if isinstance(self.home, Resource):
             return self.home.stream.locate(texts, Field(self.home, self.path), on_key).excerpt
-        written = self.written(texts)
-        assert written
-        return written.excerpt(on_key)
+        filled = (each for each in texts[self.home].documents if each.read() is not None)
+        return Written(self.home, next(filled, Document("")), self.path).excerpt(on_key)
 
     def inner_excerpt(self, texts: Texts, embedded: str, start: int, end: int) -> Excerpt:
         """A stretch of the YAML text that the field holds, if it is written as a block."""

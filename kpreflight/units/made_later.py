@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kpreflight.source.walk import ancestors
-from kpreflight.units.deployers.folders import listing
 from kpreflight.units.layout import is_within
 from kpreflight.units.workspace import Workspace
 
@@ -19,7 +18,7 @@ _SCRIPT = r"[^.]*|.*\.(sh|bash|mk|go|py|js|ts|rb)"
 def is_made_later(workspace: Workspace, path: str) -> bool:
     """Whether a sample of it lies beside it, or a script at or above its folder writes it."""
     folder, name = os.path.split(path)
-    siblings = (os.path.basename(each) for each, _ in listing(workspace, folder))
+    siblings = (os.path.basename(each) for each, _ in workspace.listing(folder))
     if any(re.sub(_SAMPLE, "", each) == name != each for each in siblings):
         return True
     return any(_writes(text, name) for text in _scripts_above(workspace, folder) if name in text)
@@ -27,7 +26,7 @@ def is_made_later(workspace: Workspace, path: str) -> bool:
 
 def _scripts_above(workspace: Workspace, folder: str) -> Iterator[str]:
     for up in takewhile(lambda up: is_within(up, workspace.top), ancestors(folder)):
-        for path, is_folder in listing(workspace, up):
+        for path, is_folder in workspace.listing(up):
             if not is_folder and re.fullmatch(_SCRIPT, os.path.basename(path)):
                 yield workspace.text(path)
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from kpreflight.cache import cache_folder, digest
 from kpreflight.findings import NotChecked
-from kpreflight.units.layout import is_within
+from kpreflight.units.layout import CHART, is_within
 from kpreflight.units.programs import Programs
 
 _GIT_URL = r"(https?|ssh)://[^\s-]\S*|\w[\w.-]*@\w[\w.-]*:[^\s:]\S*"
@@ -34,7 +34,7 @@ class _FetchError(Exception):
 
 
 def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/@]*@|(?<=[?&])(?!ref=|version=)[^&\s]*", "", url).rstrip("?&")
+    return re.sub(r"(?<=://)[^/]*@|(?<=[?&])(?!ref=|version=)[^&\s]*", "", url).rstrip("?&")
 
 
 class Remotes:
@@ -95,7 +95,7 @@ class Remotes:
 
         folder = self._copy(address, ("chart", address, version), pull)
         names = sorted(os.listdir(folder))
-        charts = (n for n in names if os.path.isfile(os.path.join(folder, n, "Chart.yaml")))
+        charts = (n for n in names if os.path.isfile(os.path.join(folder, n, CHART)))
         return os.path.join(folder, next(charts, ""))
 
     def _run(self, name: str, arguments: Sequence[str], folder: str) -> None:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 
 from kpreflight.findings import Finding, Label, NotChecked, Outcome
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.source.texts import Excerpt
 from kpreflight.units.assembly import Assembly
-from kpreflight.units.building import Builder, Built, Order
+from kpreflight.units.building import Builder, Built, Task
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.forest import Forest
 from kpreflight.units.excuses import excuse_absent_fields, excuse_blanks
+from kpreflight.units.failures import BUILD_FAILED, MISSING_RENDERER, with_each_renderer_once
 from kpreflight.units.kustomize.source import KustomizeSource
 from kpreflight.units.layout import is_within
 from kpreflight.units.plain import (
@@ -23,7 +23,7 @@ from kpreflight.units.plain import (
     plain_streams,
 )
 from kpreflight.units.request import Request
-from kpreflight.units.sources import BUILD_FAILED, MISSING_RENDERER
+from kpreflight.units.sources import Source
 from kpreflight.units.strays import Strays
 from kpreflight.units.stream import Load, Loaded
 from kpreflight.units.survey import Survey
@@ -50,11 +50,9 @@ class _Tree:
         seeds = self._survey.deploying()
         self._forest.grow([self._alone(each) for each in seeds])
         rest, unused = self._undeployed({each.source for each in seeds})
-        built = self._forest.built + self._builder.build(
-            [Order(d, d.source.cluster, d.source) for d in rest]
-        )
-        loose_seeds = [b for b in built if b.source.kind == "plain" and not b.unit.deployer]
-        built = [b for b in built if b.source.kind != "plain" or b.unit.deployer]
+        everything = self._forest.built + self._builder.build(list(map(Task.for_seed, rest)))
+        loose_seeds = list(filter(_is_loose, everything))
+        built = [each for each in everything if not _is_loose(each)]
         for each in built:
             _excuse_unfinished(each, self._request)
         loose, strays, units = self._loose(loose_seeds)
@@ -65,16 +63,21 @@ class _Tree:
         loaded += broken_neighbours(e for e in loose if e.stream.path not in self._named)
         loaded += [result for each in affected for result in each.loaded]
         outcomes: list[Outcome] = [*self._request.passed_over(), *unused, *strays]
-        outcomes += [o for each in affected for o in self._outcomes(each)]
+        for each in affected:
+            self._relate_failures(each)
+            outcomes += each.outcomes
+        outcomes, found = list(with_each_renderer_once(outcomes)), list(self._request.found)
+        return Assembly(units, loaded, outcomes, len(found), self._shown(affected), found)
+
+    def _shown(self, affected: list[Built]) -> frozenset[str]:
         read = set[str]().union(*(b.source.inputs for b in affected if self._is_asked_for(b)))
-        shown = self._named.union(p for p in read - self._named if not self._request.is_excluded(p))
-        found = list(self._request.found)
-        return Assembly(units, loaded, _thinned(outcomes), len(found), shown, found)
+        return self._named.union(p for p in read - self._named if not self._request.is_excluded(p))
 
     def _alone(self, deployment: Deployment) -> Deployment:
+        """Flux may substitute in a source that we cannot link to it."""
         return deployment._replace(variables=self._survey.has_variables)
 
-    def _undeployed(self, seeds: set[object]) -> tuple[list[Deployment], list[NotChecked]]:
+    def _undeployed(self, seeds: set[Source]) -> tuple[list[Deployment], list[NotChecked]]:
         """The roots that hold no deployer and have none, and the components that nothing uses."""
         survey, forest = self._survey, self._forest
         roots = [d for d in survey.roots if d.source not in seeds and not forest.claims(d.source)]
@@ -91,9 +94,8 @@ class _Tree:
                 if own.links:
                     roots.append(Deployment(KustomizeSource(own, is_partial=True)))
                 if each.data.keys() - own.data.keys():
-                    unused.append(
-                        NotChecked("with patches that nothing uses", each.folder, "component")
-                    )
+                    reason = "with patches that nothing uses"
+                    unused.append(NotChecked(reason, each.folder, "component"))
         wanted = [self._alone(d) for d in roots if not self._named.isdisjoint(d.source.inputs)]
         if self._request.named_folders:
             return wanted, unused
@@ -106,6 +108,7 @@ class _Tree:
         return deployment
 
     def _loose(self, seeds: list[Built]) -> tuple[list[Loaded], list[NotChecked], list[Unit]]:
+        """The files that no source takes in: as read, the patches among them, and their units."""
         request, survey = self._request, self._survey
         loaded = [result for each in seeds for result in each.loaded]
         clusters = {b.unit.root: b.unit.cluster for b in seeds if b.unit.cluster != LOOSE}
@@ -135,7 +138,7 @@ class _Tree:
         for root, unit in units.items():
             unit.cluster, unit.complete = clusters.get(root, unit.cluster), root not in partial
         for each in self._forest.built:
-            if each.unit.generator and each.unit.deployer:
+            if each.unit.generator and each.unit.deployer:  # The generator may have a new unit.
                 each.unit.deployer.unit = each.unit.generator.unit
         reason = "that no kustomization lists"
         notes = [NotChecked(reason, path, "patch file") for path in patches & self._named]
@@ -146,38 +149,32 @@ class _Tree:
         if self._request.is_whole:
             return built
         holders = [self._workspace.text(p) for p in self._survey.deployer_files(self._named)]
-        return [
-            each
-            for each in built
-            if not self._named.isdisjoint(each.source.inputs)
-            or (
-                (d := each.unit.generator or each.unit.deployer)
-                and any(d.name in t for t in holders)
-            )
-        ]
+
+        def is_affected(each: Built) -> bool:
+            deployer = each.unit.generator or each.unit.deployer
+            is_written_there = deployer and any(deployer.name in text for text in holders)
+            return bool(is_written_there) or not self._named.isdisjoint(each.source.inputs)
+
+        return list(filter(is_affected, built))
 
     def _is_asked_for(self, built: Built) -> bool:
         """Naming a folder asks for all about the builds in it, wherever their bases are."""
         return any(is_within(built.unit.root, folder) for folder in self._request.named_folders)
 
-    def _outcomes(self, built: Built) -> Iterator[Outcome]:
+    def _relate_failures(self, built: Built) -> None:
         """A failed build leaves a named file unchecked, so it is shown wherever its cause is."""
-        named = min(self._named & built.source.inputs, default=None)
-        for outcome in built.outcomes:
-            is_failure = isinstance(outcome, Finding) and outcome.rule in (
-                BUILD_FAILED,
-                MISSING_RENDERER,
-            )
-            if (
-                isinstance(outcome, Finding)
-                and is_failure
-                and named
-                and not self._is_asked_for(built)
-            ):
-                assert isinstance(outcome.where, Excerpt)
-                if outcome.where.path not in self._named:
-                    outcome.related = [Label(Excerpt(named), "so this file is not checked")]
-            yield outcome
+        named = self._named & built.source.inputs
+        if not named or self._is_asked_for(built):
+            return
+        for each in built.outcomes:
+            if isinstance(each, Finding) and each.rule in (BUILD_FAILED, MISSING_RENDERER):
+                assert isinstance(each.where, Excerpt)
+                if each.where.path not in self._named:
+                    each.related = [Label(Excerpt(min(named)), "so this file is not checked")]
+
+
+def _is_loose(built: Built) -> bool:
+    return built.source.kind == "plain" and not built.unit.deployer
 
 
 def _excuse_unfinished(built: Built, request: Request) -> None:
@@ -193,16 +190,3 @@ def _excuse_unfinished(built: Built, request: Request) -> None:
         if is_form or any("${" in resource.name for resource in result.resources):
             result.stream.is_form = True
             excuse_blanks(result)
-
-
-def _thinned(outcomes: list[Outcome]) -> list[Outcome]:
-    """One warning for each missing program is enough."""
-    seen: set[str] = set()
-    kept = []
-    for outcome in outcomes:
-        if isinstance(outcome, Finding) and outcome.rule == MISSING_RENDERER:
-            if outcome.message in seen:
-                continue
-            seen.add(outcome.message)
-        kept.append(outcome)
-    return kept

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from kpreflight.cache import Cache, digest
 from kpreflight.units.programs import Programs
-from kpreflight.units.secrets import blank_secrets, without_values
 
 _FORMAT = 2  # Raise it when what is stored changes, such as the way of blanking.
 # Git is what kustomize would fetch with. The rest keeps helm from plugins and from the cluster.
@@ -52,6 +51,8 @@ class Sandbox:
 
     def run(self, command: Sequence[str], folder: str, files: Mapping[str, bytes]) -> Output:
         from tempfile import TemporaryDirectory
+
+        from kpreflight.units.secrets import blank_secrets, without_values
 
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("HELM_")}
         try:

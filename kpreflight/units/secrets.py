@@ -10,8 +10,9 @@ from typing import Any
 
 from kpreflight.kube.unknowns import PLACEHOLDER, has_variable, is_encrypted
 from kpreflight.source.documents import Document, cut
+from kpreflight.source.paths import FieldPath
 from kpreflight.source.spans import Span
-from kpreflight.units.data import dig, mapping_at
+from kpreflight.units.data import dig, list_at, mapping_at
 
 _SECRET_KIND = r"""kind["']?\s*:\s*["']?Secret"""
 _LAST_APPLIED = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
@@ -54,14 +55,11 @@ def _blanks(document: Document) -> Iterator[tuple[int, int, str]]:
     value = document.read()
     if value is None:
         # Nothing says where its values are. The faulty line is all that can be told.
-        yield from (
-            (*m.span(), "x" * len(m[0])) for m in re.finditer(r"(?m)(?<=: )\w.*", document.text)
-        )
+        for found in re.finditer(r"(?<=: )\w.*", document.text):
+            yield *found.span(), "x" * len(found[0])
         return
-    items = dig(value, "items")
-    paths: list[tuple[Any, ...]] = [()]
-    paths += [("items", index) for index in range(len(items) if isinstance(items, list) else 0)]
-    for path in paths:
+    items: list[FieldPath] = [("items", index) for index in range(len(list_at(value, "items")))]
+    for path in ((), *items):
         if (dig(value, *path, "kind") or dig(value, "kind")) not in ("Secret", "SecretList"):
             continue
         if span := document.spans.find(path + _LAST_APPLIED):
@@ -69,14 +67,15 @@ def _blanks(document: Document) -> Iterator[tuple[int, int, str]]:
         for key, holder in (document.spans.find(path) or Span(0, 0)).entries or ():
             if key.text and key.text.lower() in ("data", "stringdata"):
                 values = mapping_at(value, *path, key.text)
-                for name, span in _scalars(holder, None):
+                for name, span in _scalars(holder):
                     original = values.get(name or "", span.text)
                     yield from _replacing(document, span, _stand_in(original, key.text == "data"))
 
 
-def _scalars(span: Span, name: str | None) -> Iterator[tuple[str | None, Span]]:
+def _scalars(span: Span) -> Iterator[tuple[str | None, Span]]:
     """Every scalar below, with its key if it is a direct child. Overridden keys count too."""
-    pending, seen = [(name, span)], set()
+    pending: list[tuple[str | None, Span]] = [(None, span)]
+    seen = set()
     while pending:
         name, each = pending.pop()
         each = each.target or each
@@ -98,7 +97,7 @@ def _replacing(document: Document, span: Span, value: Any) -> Iterator[tuple[int
 
 def _stand_in(value: Any, is_base64: bool) -> Any:
     if not isinstance(value, str):
-        return True if isinstance(value, bool) else value and 1
+        return True if isinstance(value, bool) else value and 1  # Wrong in the same way.
     if is_encrypted(value):
         return "ENC[]"
     if has_variable(value):

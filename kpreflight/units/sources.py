@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from kpreflight.findings import ERROR, WARNING, Finding, NotChecked, Outcome, Severity
+from kpreflight.findings import NotChecked, Outcome
 from kpreflight.kube.unit import UnitKind
-from kpreflight.source.documents import cut
-from kpreflight.source.texts import Excerpt
-from kpreflight.units.sandbox import Output
 from kpreflight.units.stream import Stream
-
-BUILD_FAILED = "input/build-failed"
-MISSING_RENDERER = "input/missing-renderer"
-_INSTALLATION = {
-    "kustomize": "https://kubectl.docs.kubernetes.io/installation/kustomize/ (kubectl serves too)",
-    "helm": "https://helm.sh/docs/intro/install/",
-}
-_LONGEST_REASON = 300
 
 
 class Rendered(NamedTuple):
@@ -52,12 +42,12 @@ class Source:
 class Opaque(Source):
     """Something is applied, and there is no telling what."""
 
-    def __init__(self, root: str, *outcomes: Outcome, chart: str | None = None) -> None:
+    def __init__(self, root: str, why: Outcome, chart: str | None = None) -> None:
         super().__init__("helm" if chart else "plain", root, chart)
-        self._outcomes = outcomes
+        self._why = why
 
     def render(self) -> Rendered:
-        return Rendered(outcomes=self._outcomes)
+        return Rendered(outcomes=[self._why])
 
 
 class Approximation(Source):
@@ -84,46 +74,15 @@ class PlainFiles(Source):
         super().__init__("plain", root)
         self._paths, self._notes = paths, notes
 
+    @classmethod
+    def of_one(cls, path: str) -> PlainFiles:
+        source = cls(os.path.dirname(path), [path])
+        source.head = path
+        return source
+
     @property
     def inputs(self) -> frozenset[str]:
         return frozenset(self._paths)
 
     def render(self) -> Rendered:
         return Rendered([Stream(path) for path in self._paths], self._notes, not self._notes)
-
-
-def build_failure(
-    where: Excerpt, message: str, help: str | None = None, severity: Severity = ERROR
-) -> Finding:
-    message = " ".join(message.split())
-    if len(message) > _LONGEST_REASON:
-        message = message[:_LONGEST_REASON] + "..."
-    return Finding(where, message, help=help, rule=BUILD_FAILED, severity=severity)
-
-
-def unbuilt(root: str) -> NotChecked:
-    return NotChecked("that failed to build", root, "unit")
-
-
-def without_verdict(program: str, output: Output, where: Excerpt, root: str) -> list[Outcome]:
-    message = f"{program} gave no result: {output.error}"
-    return [build_failure(where, message, severity=WARNING), unbuilt(root)]
-
-
-def missing_renderer(program: str, where: Excerpt, root: str) -> list[Outcome]:
-    finding = Finding(
-        where,
-        f"{program} is not installed, so nothing that needs it is checked",
-        help=f"put it on PATH: {_INSTALLATION[program]}",
-        rule=MISSING_RENDERER,
-        severity=WARNING,
-    )
-    return [finding, NotChecked(f"for want of {program}", root, "unit")]
-
-
-def syntax_faults(path: str, text: str) -> Iterator[Finding]:
-    for document in cut(text):
-        if document.read() is None:
-            for problem in document.problems:
-                where = Excerpt(path, document.start + problem.start, document.start + problem.end)
-                yield build_failure(where, problem.message, problem.help)

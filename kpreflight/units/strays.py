@@ -35,7 +35,7 @@ class Strays:
         if owner is None or not result.resources:
             return False
         is_fragment = any(_is_fragment(resource.data) for resource in result.resources)
-        if is_fragment or b"$patch" in (self._workspace.read(path) or b""):
+        if is_fragment or self._workspace.holds(path, b"$patch"):
             return True
         # Part of a custom object shows no gaps without its schema; only a name betrays it.
         is_custom = not any(is_kubernetes_group(each.group) for each in result.resources)
@@ -61,10 +61,8 @@ class Strays:
 
 def _documents_with(line: bytes, content: bytes) -> Iterator[bytes]:
     for found in re.finditer(re.escape(line), content):
-        start, end = (
-            content.rfind(b"\n---", 0, found.start()),
-            content.find(b"\n---", found.start()),
-        )
+        start = content.rfind(b"\n---", 0, found.start())
+        end = content.find(b"\n---", found.start())
         yield content[max(start, 0) : end + 1 or None]
 
 

@@ -32,12 +32,9 @@ class Survey:
         folders = [os.path.dirname(p) for p in self.paths if os.path.basename(p) == CHART]
         self._charts = [each for folder in folders for each in self._releases(folder)]
         self._in_charts = frozenset().union(*(each.source.inputs for each in self._charts))
-        candidates = (p for p in self.paths if os.path.basename(p) in KUSTOMIZATIONS)
-        found = (
-            Kustomization.at(workspace, os.path.dirname(p))
-            for p in candidates
-            if p not in self._in_charts
-        )
+        files = (path for path in self.paths if os.path.basename(path) in KUSTOMIZATIONS)
+        own = (path for path in files if path not in self._in_charts)
+        found = (Kustomization.at(workspace, os.path.dirname(path)) for path in own)
         self.kustomizations = list(dict.fromkeys(filter(None, found)))
 
     def _releases(self, folder: str) -> Iterator[Deployment]:
@@ -86,11 +83,7 @@ class Survey:
 
     def deploying(self) -> list[Deployment]:
         """The sources that may hold objects of Argo CD or Flux."""
-        files = [
-            PlainFiles(os.path.dirname(p), [p]) for p in self.plain if self._mentions_deployer(p)
-        ]
-        for source in files:
-            (source.head,) = source.inputs
+        files = map(PlainFiles.of_one, self.deployer_files(self.plain))
         roots = [each for each in self.roots if self.deployer_files(each.source.inputs)]
         return roots + [Deployment(source) for source in files]
 
@@ -99,9 +92,8 @@ class Survey:
 
     def _mentions_deployer(self, path: str) -> bool:
         if path not in self._deploys:
-            content = (
-                self._workspace.read(path) if path.endswith((*SUFFIXES, ".tpl")) else None
-            ) or b""
+            is_text = path.endswith((*SUFFIXES, ".tpl"))
+            content = (is_text and self._workspace.read(path)) or b""
             is_argo = b"argoproj.io/v1alpha1" in content and re.search(_ARGO, content)
             is_flux = b".fluxcd.io/" in content and re.search(_FLUX, content)
             self._deploys[path] = bool(is_argo or is_flux)
@@ -110,7 +102,4 @@ class Survey:
     @cached_property
     def has_variables(self) -> bool:
         """Whether Flux substitutes in this tree. Then it may in what we cannot link to it, too."""
-        contents = (
-            self._workspace.read(p) or b"" for p in self.paths if self._mentions_deployer(p)
-        )
-        return any(b"postBuild" in content for content in contents)
+        return any(self._workspace.holds(p, b"postBuild") for p in self.deployer_files(self.paths))

@@ -48,6 +48,9 @@ class Workspace:
         except OSError:
             return None
 
+    def holds(self, path: str, words: bytes) -> bool:
+        return words in (self.read(path) or b"")
+
     def text(self, path: str) -> str:
         return decode(self.read(path) or b"")
 
@@ -56,6 +59,19 @@ class Workspace:
 
     def first_document(self, path: str) -> Any:
         return next(iter(self.documents(path)), None)
+
+    def listing(self, folder: str) -> list[tuple[str, bool]]:
+        """The paths in a folder, unsaved ones too, and whether each is a folder."""
+        _, folders, names = next(os.walk(folder), (folder, [], []))
+        found = {os.path.join(folder, name): False for name in names}
+        found |= {os.path.join(folder, name): True for name in folders}
+        found |= {path: False for path in self.files.overlay if os.path.dirname(path) == folder}
+        return [
+            (path, is_folder)
+            for path, is_folder in sorted(found.items())
+            if os.path.basename(path) != ".git"
+            and (not os.path.islink(path) or (not is_folder and self.may_read(path, folder)))
+        ]
 
     def once(self, key: object, make: Callable[[], T]) -> T:
         if key not in self._made:

@@ -359,3 +359,10 @@ def test_a_flux_default_may_hold_a_variable(project):
     sync = flux_kustomization("a", "apps", postBuild={"substitute": {"APP": "shop"}})
     project.write({"sync.yaml": sync, "apps/map.yaml": config_map("${CLAIM:-${APP}-data}")})
     assert names(deployed()["a"]) == ["shop-data"]
+
+
+def test_a_password_with_an_at_sign_stays_out_of_the_report(project):
+    url = "https://ada:open@sesame@git.example.com/other.git"
+    listed = unchecked(project.write({"app.yaml": application("shop", "shop", repoURL=url)}))
+    assert "https://git.example.com/other.git" in listed
+    assert "sesame" not in listed

@@ -285,4 +285,4 @@ def test_a_committed_build_is_listed_for_its_blanks_unless_a_file_of_it_is_named
     project.write({**CUSTOM, **files, "things/widget.yaml": WIDGET.replace("3", "${SIZE:-3}")})
     assert rules(project) == []
     assert "blanks" in unchecked(project)
-    assert rules(project, "things/widget.yaml") == ["schema/type"]
+    assert rules(project, "things/widget.yaml", "crds") == ["schema/type"]

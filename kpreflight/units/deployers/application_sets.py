@@ -12,8 +12,7 @@ from typing import Any
 from kpreflight.kube.resource import Resource
 from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
-from kpreflight.units.deployers.folders import listing
-from kpreflight.units.deployers.parameters import filled
+from kpreflight.units.deployers.parameters import filled, normalized
 from kpreflight.units.layout import joined
 from kpreflight.units.workspace import Workspace
 
@@ -74,12 +73,12 @@ class _Generators:
                 continue
             for path, is_folder in self._below(joined(start, fixed)):
                 relative = os.path.relpath(path, start).replace(os.sep, "/")
-                hits = [_matches(each, relative, wants_files) for each in (pattern, *excluded)]
-                if is_folder != wants_files and hits[0] and not any(hits[1:]):
+                is_wanted = is_folder != wants_files and _matches(pattern, relative, wants_files)
+                if is_wanted and not any(_matches(x, relative, wants_files) for x in excluded):
                     yield from self._parameters(git, path, relative, wants_files)
 
     def _below(self, folder: str) -> Iterator[tuple[str, bool]]:
-        for path, is_folder in listing(self._workspace, folder):
+        for path, is_folder in self._workspace.listing(folder):
             if not os.path.basename(path).startswith(".") or not is_folder:
                 yield path, is_folder
                 if is_folder:
@@ -90,12 +89,8 @@ class _Generators:
     ) -> Iterator[Parameters]:
         folder, _, filename = relative.rpartition("/") if is_file else (relative, "", "")
         names = {"basename": folder.rpartition("/")[2], "filename": filename}
-        normalized = {
-            f"{k}Normalized": re.sub(r"[^a-z0-9.-]", "-", v.lower()) for k, v in names.items()
-        }
-        about: Parameters = {
-            "path": {"path": folder, "segments": folder.split("/"), **names, **normalized}
-        }
+        names |= {f"{key}Normalized": normalized(name) for key, name in names.items()}
+        about: Parameters = {"path": {"path": folder, "segments": folder.split("/"), **names}}
         if prefix := text_at(git, "pathParamPrefix"):
             about = {prefix: about}
         content = self._workspace.first_document(path) if is_file else None

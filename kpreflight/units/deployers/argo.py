@@ -17,6 +17,7 @@ from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.deployers.folders import files_below, plain_source
+from kpreflight.units.deployers.overrides import with_argo_overrides
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.source import HelmSource, RemoteChart
@@ -27,8 +28,11 @@ from kpreflight.units.remotes import UnavailableError, without_credentials
 from kpreflight.units.sources import Approximation, Opaque, Source
 from kpreflight.units.workspace import Workspace
 
+_MOST_CHOICES = 5  # In one glob. Their combinations multiply.
+_SKIP = b"+argocd:skip-file"
 _IN_CLUSTER = ("", "in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default")
-_SETTINGS = ("namespace", "namePrefix", "nameSuffix")
+# Argo CD fills in its own variables, and we mark what a generator leaves open.
+_VARIABLE = r"\$\{?ARGOCD_|\$\{generated"
 
 
 def deployments(workspace: Workspace, checkouts: Checkouts, app: Resource) -> Iterator[Deployment]:
@@ -44,9 +48,7 @@ def deployments(workspace: Workspace, checkouts: Checkouts, app: Resource) -> It
                 app,
                 known(text_at(target, "namespace")),
                 None if is_here else without_credentials(server),
-                # Argo CD fills in its own variables, and we mark what a generator leaves open.
-                variables=has_plugin
-                or bool(re.search(r"\$\{?ARGOCD_|\$\{generated", repr(source))),
+                variables=has_plugin or bool(re.search(_VARIABLE, repr(source))),
                 substitute=partial(re.sub, PLACEHOLDER, "${placeholder}") if has_plugin else None,
             )
 
@@ -75,9 +77,8 @@ class _Application:
             name = os.path.basename(path) if dig(source, "helm") is not None else None
             revision = text_at(source, "targetRevision")
             missing = self._checkouts.missing_path(url, revision, path, entry.at("path"))
-            return Opaque(
-                without_credentials(f"{url}/{path}"), *missing or [error.note], chart=name
-            )
+            address = without_credentials(f"{url}/{path}")
+            return Opaque(address, missing or error.note, chart=name)
         folder = joined(start, path.lstrip("/"))
         # Argo CD Image Updater writes its overrides to these files.
         names = (".argocd-source.yaml", f".argocd-source-{self._app.name}.yaml")
@@ -92,7 +93,8 @@ class _Application:
         kustomization = Kustomization.at(self._workspace, self._workspace.real(folder))
         has_chart = is_chart(folder, self._workspace.files)
         if kustomization and not is_directory and not (has_chart and dig(source, "helm")):
-            return KustomizeSource(_edited(kustomization, dig(source, "kustomize"), entry))
+            options, at = dig(source, "kustomize"), entry.at("kustomize")
+            return KustomizeSource(with_argo_overrides(kustomization, options, at))
         if has_chart and not is_directory:
             return HelmSource(self._workspace, folder, self._release(entry, source, start, folder))
         return self._directory(entry, folder, dig(source, "directory"))
@@ -106,39 +108,37 @@ class _Application:
         paths, notes = [], []
         for path in files_below(self._workspace, folder, dig(options, "recurse") is True):
             relative = os.path.relpath(path, folder).replace(os.sep, "/")
-            if (include and not glob_matches(include, relative)) or glob_matches(exclude, relative):
+            if (include and not _glob_matches(include, relative)) or _glob_matches(
+                exclude, relative
+            ):
                 continue
             if path.endswith(".jsonnet"):
                 notes.append(NotChecked("written in Jsonnet", path, "file"))
-            elif path.endswith(SUFFIXES) and b"+argocd:skip-file" not in (
-                self._workspace.read(path) or b""
-            ):
+            elif path.endswith(SUFFIXES) and not self._workspace.holds(path, _SKIP):
                 paths.append(path)
         return plain_source(self._workspace, folder, paths, entry, notes)
 
     def _release(self, entry: Entry, source: Any, start: str | None, folder: str | None) -> Release:
+        chart_entry = entry.at("chart" if folder is None else "path")
         helm, entry = dig(source, "helm"), entry.at("helm")
-        values = [
-            self._values_file(entry, name, start, folder)._replace(
-                asked_at=entry.at("valueFiles", n)
-            )
-            for n, name in enumerate(list_at(helm, "valueFiles"))
-            if text_at(name)
-        ]
+        values = []
+        for index, name in enumerate(list_at(helm, "valueFiles")):
+            if text_at(name):
+                found = self._values_file(entry, name, start, folder)
+                values.append(found._replace(asked_at=entry.at("valueFiles", index)))
         if dig(helm, "ignoreMissingValueFiles") is True:
-            homes = [(each, each.entry.home) for each in values]
-            values = [v for v, home in homes if not isinstance(home, str) or os.path.exists(home)]
+            values = [v for v in values if v.entry.file is None or os.path.exists(v.entry.file)]
         if inline := mapping_at(helm, "valuesObject"):
             values.append(Values.inline(inline, entry.at("valuesObject")))
         elif text := text_at(helm, "values"):
-            values.append(Values(text.encode(errors="replace"), entry.at("values"), is_text=True))
+            values.append(Values.of_text(text, entry.at("values")))
         if dig(helm, "fileParameters"):
             values.append(Values(None, entry))
+        destination = text_at(self._app.data, "spec", "destination", "namespace")
         return Release(
-            Entry(entry.home, (*entry.path[:-1], "chart" if folder is None else "path")),
+            chart_entry,
             name=text_at(helm, "releaseName") or self._app.name,
-            namespace=text_at(helm, "namespace")
-            or text_at(self._app.data, "spec", "destination", "namespace"),
+            namespace=text_at(helm, "namespace") or destination,
             values=values,
             settings=[_flag(item) for item in list_at(helm, "parameters") if text_at(item, "name")],
             api_versions=[each for each in list_at(helm, "apiVersions") if text_at(each)],
@@ -172,47 +172,10 @@ def _flag(parameter: Any) -> str:
     return f"{flag}={parameter['name']}={value}"
 
 
-def glob_matches(pattern: str, path: str) -> bool:
+def _glob_matches(pattern: str, path: str) -> bool:
     """`*` crosses `/`, and `{a,b}` offers choices."""
-    if choice := re.search(r"\{([^{}]*)\}", pattern) if pattern.count("{") < 6 else None:
+    choice = re.search(r"\{([^{}]*)\}", pattern)
+    if choice and pattern.count("{") <= _MOST_CHOICES:
         before, after = pattern[: choice.start()], pattern[choice.end() :]
-        return any(glob_matches(before + each + after, path) for each in choice[1].split(","))
+        return any(_glob_matches(before + each + after, path) for each in choice[1].split(","))
     return fnmatchcase(path, pattern)
-
-
-def _edited(original: Kustomization, options: Any, source: Entry) -> Kustomization:
-    """Argo CD runs `kustomize edit` before it builds."""
-    if not mapping_at(options):
-        return original
-    result, entry = original.copy(), source.at("kustomize")
-    for field in _SETTINGS:
-        if text_at(options, field):
-            result.set(field, options[field], entry.at(field))
-    if pairs := mapping_at(options, "commonLabels"):
-        selectors = dig(options, "labelWithoutSelector") is not True
-        labels = {"pairs": pairs, "includeSelectors": selectors}
-        result.append("labels", labels, entry.at("commonLabels"))
-    if annotations := mapping_at(options, "commonAnnotations"):
-        all_annotations = {**mapping_at(result.data, "commonAnnotations"), **annotations}
-        result.set("commonAnnotations", all_annotations, entry.at("commonAnnotations"))
-    for index, image in enumerate(list_at(options, "images")):
-        result.set_image(_image(text_at(image)), entry.at("images", index))
-    for index, item in enumerate(list_at(options, "replicas")):
-        if (count := str(dig(item, "count"))).isdecimal():
-            result.append("replicas", {**item, "count": int(count)}, entry.at("replicas", index))
-    for field in ("patches", "components"):
-        for index, item in enumerate(list_at(options, field)):
-            is_optional = field == "components" and dig(options, "ignoreMissingComponents")
-            if not is_optional or os.path.exists(joined(result.folder, text_at(item))):
-                result.append(field, item, entry.at(field, index))
-    return result
-
-
-def _image(override: str) -> dict[str, str]:
-    """`[name=]image[:tag][@digest]`"""
-    name, _, new = override.rpartition("=")
-    parts = re.fullmatch(r"(?s)(.*?)(?::([^/@:]*))?(?:@(.*))?", new)
-    assert parts
-    fields = {"name": name or parts[1], "newName": name and parts[1]}
-    fields.update(newTag=parts[2], digest=parts[3])
-    return {field: value for field, value in fields.items() if value}

@@ -6,13 +6,13 @@ import os
 import re
 from functools import cached_property
 
-from kpreflight.findings import WARNING, Outcome
+from kpreflight.findings import WARNING, Finding
 from kpreflight.kube.resource import Resource
 from kpreflight.source.walk import ancestors, is_git_ignored
 from kpreflight.units.entry import Entry
+from kpreflight.units.failures import build_failure
 from kpreflight.units.layout import is_within, joined
 from kpreflight.units.remotes import UnavailableError
-from kpreflight.units.sources import build_failure
 from kpreflight.units.workspace import Workspace
 from kpreflight.wording import quoted
 
@@ -37,7 +37,7 @@ class Checkouts:
         urls = re.findall(r"(?m)^\s*url\s*=\s*(\S+)", workspace.text(joined(folder, "config")))
         return {_name(url) for url in urls if re.match(r"(?!file:)[^/]{2,}:", url)}
 
-    def is_own(self, url: str) -> bool:
+    def _is_own(self, url: str) -> bool:
         """Whether a remote says so."""
         return _name(url) in self._own_names
 
@@ -45,11 +45,11 @@ class Checkouts:
         """The folder that `path` starts from, if the source is here. The revision is ignored."""
         top = self._workspace.top
         is_told = bool(url) and "${" not in url
-        if is_told and self._own_names and not self.is_own(url):
+        if is_told and self._own_names and not self._is_own(url):
             return None
         if joined(top, path.lstrip("/")) == top:
             # Every repository has a root, so its being here proves nothing.
-            is_ours = self.is_own(url) or _name(url) == _name(top) or not is_told
+            is_ours = self._is_own(url) or _name(url) == _name(top) or not is_told
             return top if is_ours or self._is_bootstrap(deployer) else None
         # An example or a test case inside a larger repository has a root of its own.
         above = (up for up in ancestors(deployer.stream.path) if is_within(up, top))
@@ -62,10 +62,8 @@ class Checkouts:
     def pushed_from(self, deployer: Resource, names: str, path: str) -> str | None:
         """The folder that holds `path`, and that names the artifact or holds the deployer."""
         top, ending = self._workspace.top, os.sep + os.path.normpath(path.lstrip("/"))
-        starts = {
-            folder.removesuffix(ending) for folder in self._folders if folder.endswith(ending)
-        }
-        starts = {start for start in starts if is_within(start, top)}
+        holders = (each.removesuffix(ending) for each in self._folders if each.endswith(ending))
+        starts = {start for start in holders if is_within(start, top)}
         named = [start for start in starts if os.path.basename(start).lower() in names.lower()]
         if len(named) == 1:
             return named[0]
@@ -81,15 +79,15 @@ class Checkouts:
     def _is_bootstrap(deployer: Resource) -> bool:
         return bool(deployer.at("spec", "sourceRef", "name").raw == "flux-system")
 
-    def missing_path(self, url: str, revision: str, path: str, entry: Entry) -> list[Outcome]:
+    def missing_path(self, url: str, revision: str, path: str, entry: Entry) -> Finding | None:
         """A finding if the source is surely this repository as it stands, and lacks the path."""
         target = joined(self._workspace.top, path.lstrip("/"))
-        if not self.is_own(url) or revision not in ("", "HEAD", "main", "master"):
-            return []
+        if not self._is_own(url) or revision not in ("", "HEAD", "main", "master"):
+            return None
         if "$" in path or os.path.lexists(target) or is_git_ignored(target + os.sep):
-            return []
+            return None
         message = f"this repository has no {quoted(path)}, so nothing is deployed"
-        return [build_failure(entry.excerpt(self._workspace.texts), message, severity=WARNING)]
+        return build_failure(entry.excerpt(self._workspace.texts), message, severity=WARNING)
 
     def start(self, deployer: Resource, url: str, revision: str, path: str) -> str:
         """As `local`, or else a fetched copy. Raises `UnavailableError`."""

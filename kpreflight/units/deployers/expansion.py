@@ -11,7 +11,9 @@ from kpreflight.units.deployers import argo
 from kpreflight.units.deployers.application_sets import applications
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment
-from kpreflight.units.deployers.flux import Find, Flux
+from kpreflight.units.deployers.flux import Find
+from kpreflight.units.deployers.flux_kustomization import FluxKustomization
+from kpreflight.units.deployers.flux_release import FluxRelease
 from kpreflight.units.layout import APPLICATION, APPLICATION_SET, HELM_RELEASE
 from kpreflight.units.sources import Opaque
 from kpreflight.units.workspace import Workspace
@@ -32,5 +34,5 @@ def expand(
                     source = Opaque(source.root, note, chart=source.chart)
                 yield each._replace(source=source, generator=deployer)
     else:
-        flux = Flux(workspace, checkouts, find, deployer)
-        yield flux.helm_release() if deployer.gk == HELM_RELEASE else flux.kustomization()
+        reader = FluxRelease if deployer.gk == HELM_RELEASE else FluxKustomization
+        yield reader(workspace, checkouts, find, deployer).deployment()

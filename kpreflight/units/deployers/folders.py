@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 
 from kpreflight.findings import NotChecked
@@ -16,21 +15,8 @@ from kpreflight.units.stream import Located
 from kpreflight.units.workspace import Workspace
 
 
-def listing(workspace: Workspace, folder: str) -> list[tuple[str, bool]]:
-    """The paths in a folder, unsaved ones too, and whether each is a folder."""
-    _, folders, names = next(os.walk(folder), (folder, [], []))
-    found = {os.path.join(folder, name): name in folders for name in (*names, *folders)}
-    found.update((p, False) for p in workspace.files.overlay if os.path.dirname(p) == folder)
-    return [
-        (path, is_folder)
-        for path, is_folder in sorted(found.items())
-        if os.path.basename(path) != ".git"
-        and (not os.path.islink(path) or (not is_folder and workspace.may_read(path, folder)))
-    ]
-
-
 def files_below(workspace: Workspace, folder: str, recurse: bool) -> Iterator[str]:
-    for path, is_folder in listing(workspace, folder):
+    for path, is_folder in workspace.listing(folder):
         if not is_folder:
             yield path
         elif recurse:
@@ -53,10 +39,11 @@ class _FetchedFiles(Source):
     def render(self) -> Rendered:
         from kpreflight.units.secrets import blank_secrets
 
-        texts = {path: blank_secrets(self._workspace.text(path)) for path in self._paths}
-        return Rendered(
-            [_FetchedStream(*each, self._entry) for each in texts.items()], complete=True
-        )
+        streams = [
+            _FetchedStream(path, blank_secrets(self._workspace.text(path)), self._entry)
+            for path in self._paths
+        ]
+        return Rendered(streams, complete=True)
 
 
 class _FetchedStream(RenderedStream):

@@ -12,17 +12,25 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import may_share_namespace
 from kpreflight.source.walk import ancestors
-from kpreflight.units.building import Builder, Built, Order
+from kpreflight.units.building import Builder, Built, Task
 from kpreflight.units.data import list_at, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.expansion import expand
-from kpreflight.units.layout import DEPLOYERS, FLUX_KUSTOMIZATION, HELM_RELEASE, joined
+from kpreflight.units.layout import (
+    APPLICATION,
+    APPLICATION_SET,
+    DEPLOYERS,
+    FLUX_KUSTOMIZATION,
+    HELM_RELEASE,
+    joined,
+)
 from kpreflight.units.sources import Source
 from kpreflight.units.survey import Survey
 from kpreflight.units.workspace import Workspace
 
 _DEEPEST = 12
+_PATH_FIELD = r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)"
 _ARGO_HOME = "Argo CD's own cluster"
 
 
@@ -60,20 +68,16 @@ class Forest:
         pointers: dict[str, set[Source]] = defaultdict(set)
         for each in pending:
             for file in self._survey.deployer_files(each.source.inputs):
-                for path in re.findall(
-                    r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)", self._workspace.text(file)
-                ):
+                for path in re.findall(_PATH_FIELD, self._workspace.text(file)):
                     pointers[joined(self._workspace.top, path)].add(each.source)
-        return [
-            each
-            for each in pending
-            if not any(
-                pointers.get(up, set()) - {each.source} for up in ancestors(each.source.root)
-            )
-        ]
+
+        def is_pointed_at(source: Source) -> bool:
+            return any(pointers.get(up, set()) - {source} for up in ancestors(source.root))
+
+        return [each for each in pending if not is_pointed_at(each.source)]
 
     def _grow(self, seeds: list[Deployment]) -> None:
-        level = self._builder.build([Order(d, d.source.cluster, d.source) for d in seeds])
+        level = self._builder.build(list(map(Task.for_seed, seeds)))
         for each in level:
             if each.source.kind == "plain":
                 each.unit.cluster = self._cluster_of_loose(each)
@@ -82,30 +86,29 @@ class Forest:
         releases: list[tuple[Built, Resource]] = []
         for _ in range(_DEEPEST):
             self._record(level)
-            deployers = [
-                (each, r) for each in level for r in each.unit.resources if r.gk in DEPLOYERS
-            ]
+            tasks: list[Task] = []
+            for parent in level:
+                for resource in parent.unit.resources:
+                    if resource.gk == HELM_RELEASE:
+                        releases.append((parent, resource))
+                    elif resource.gk in DEPLOYERS:
+                        tasks += self._follow(parent, resource)
             # A release waits until every source and ConfigMap that it may name is known.
-            releases += [pair for pair in deployers if pair[1].gk == HELM_RELEASE]
-            orders = [
-                o for pair in deployers if pair[1].gk != HELM_RELEASE for o in self._follow(*pair)
-            ]
-            if not orders:
-                orders, releases = [o for pair in releases for o in self._follow(*pair)], []
-            if not orders:
+            if not tasks:
+                tasks, releases = [task for pair in releases for task in self._follow(*pair)], []
+            if not tasks:
                 return
-            level = self._builder.build(orders)
+            level = self._builder.build(tasks)
         self._record(level)
 
     def _cluster_of_loose(self, seed: Built) -> str:
         """Loose Applications share Argo CD's cluster, unless one name turns up in two folders."""
-        folder = seed.source.root
-        deployers = [r for r in seed.unit.resources if r.gk in DEPLOYERS]
-        names = [r.name for r in deployers if r.group == "argoproj.io"]
+        folder, resources = seed.source.root, seed.unit.resources
+        if not any(r.gk in DEPLOYERS or r.group.endswith("fluxcd.io") for r in resources):
+            return LOOSE
+        names = [r.name for r in resources if r.gk in (APPLICATION, APPLICATION_SET)]
         homes = {self._argo_folders.setdefault(name, folder) for name in names}
         is_argo_home = homes == {folder} and _cluster_of(folder) == folder
-        if not any(r.gk in DEPLOYERS or r.group.endswith("fluxcd.io") for r in seed.unit.resources):
-            return LOOSE
         return _ARGO_HOME if is_argo_home else _cluster_of(folder)
 
     def _record(self, level: list[Built]) -> None:
@@ -118,40 +121,36 @@ class Forest:
                         self._named["ExternalArtifact", text_at(artifact, "name")].append(resource)
             if each.unit.deployer:
                 for path in each.source.inputs:
-                    self._claims[path].add(each.order.seed)
+                    self._claims[path].add(each.task.seed)
 
-    def _follow(self, parent: Built, deployer: Resource) -> Iterator[Order]:
-        cluster, seed = parent.unit.cluster, parent.order.seed
+    def _follow(self, parent: Built, deployer: Resource) -> Iterator[Task]:
+        cluster, seed = parent.unit.cluster, parent.task.seed
         identity = seed, cluster, deployer.gk, deployer.namespace, deployer.name
         if identity not in self._followed:
             self._followed.add(identity)
-            for each in expand(
-                self._workspace, self._checkouts, deployer, partial(self._find, cluster)
-            ):
+            find = partial(self._find, cluster)
+            for each in expand(self._workspace, self._checkouts, deployer, find):
                 destination = f"{cluster} -> {each.destination}" if each.destination else cluster
-                yield Order(each, destination, seed)
+                yield Task(each, destination, seed)
 
     def _find(self, cluster: str, kind: str, name: str, namespace: str | None) -> Resource | None:
-        named = [
-            r
-            for r in self._named.get((kind, name), ())
-            if may_share_namespace(r.namespace, namespace)
-        ]
+        anywhere = self._named.get((kind, name), ())
+        named = [r for r in anywhere if may_share_namespace(r.namespace, namespace)]
         near = [resource for resource in named if resource.unit.cluster == cluster]
         # Settings differ from cluster to cluster; the address of a source hardly does.
         return next(reversed(near or (named if kind != "ConfigMap" else [])), None)
 
     def _prune(self) -> None:
         """Drops the seeds that turned out to have a deployer, with all that grew from them."""
-        seeds = list(dict.fromkeys(each.order.seed for each in self.built))
+        seeds = list(dict.fromkeys(each.task.seed for each in self.built))
         dropped: set[Source] = set()
         for seed in reversed(seeds):
             if self.claims(seed) and self._claims[seed.head] - dropped - {seed}:
                 dropped.add(seed)
         for claimants in self._claims.values():
             claimants.difference_update(dropped)
-        self.built = [each for each in self.built if each.order.seed not in dropped]
-        doubles = {b.unit for b in self.built if not b.unit.deployer and self.claims(b.order.seed)}
+        self.built = [each for each in self.built if each.task.seed not in dropped]
+        doubles = {b.unit for b in self.built if not b.unit.deployer and self.claims(b.task.seed)}
         self.built = [each for each in self.built if each.unit not in doubles]
         self._reattach(doubles)
 

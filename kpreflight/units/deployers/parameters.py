@@ -12,7 +12,13 @@ from typing import Any
 
 from kpreflight.units.data import dig
 
-UNKNOWN = "${generated}"
+_UNKNOWN = "${generated}"
+
+
+def normalized(text: str) -> str:
+    return re.sub(r"[^a-z0-9.-]", "-", text.lower()).strip("-.")
+
+
 _FUNCTIONS: dict[str, Callable[..., str]] = {
     "lower": str.lower,
     "upper": str.upper,
@@ -20,7 +26,7 @@ _FUNCTIONS: dict[str, Callable[..., str]] = {
     "toString": str,
     "quote": lambda text: f'"{text}"',
     "base": lambda text: text.rpartition("/")[2],
-    "normalize": lambda text: re.sub(r"[^a-z0-9.-]", "-", text.lower()).strip("-."),
+    "normalize": normalized,
     "default": lambda text, fallback: text or fallback,
     "replace": str.replace,
     "trimPrefix": str.removeprefix,
@@ -31,7 +37,7 @@ _FUNCTIONS: dict[str, Callable[..., str]] = {
 def filled(value: Any, parameters: dict[str, Any], keep_unknown: bool = False) -> Any:
     def evaluated(action: re.Match[str]) -> str:
         result = _evaluate(action[1], parameters)
-        return (action[0] if keep_unknown else UNKNOWN) if result is None else result
+        return (action[0] if keep_unknown else _UNKNOWN) if result is None else result
 
     if isinstance(value, str):
         return re.sub(r"\{\{-?([^{}]*?)-?\}\}", evaluated, value)
@@ -43,10 +49,8 @@ def filled(value: Any, parameters: dict[str, Any], keep_unknown: bool = False) -
 
 
 def _evaluate(action: str, parameters: dict[str, Any]) -> str | None:
-    first, *calls = (
-        [w.strip('"') for w in re.findall(r'"[^"]*"|\S+', part)] for part in action.split("|")
-    )
-    if len(first) > 1 and first[0] in _FUNCTIONS:
+    first, *calls = map(_words, action.split("|"))
+    if len(first) > 1 and first[0] in _FUNCTIONS:  # `f a .x` is `.x | f a`.
         first, calls = first[-1:], [first[:-1], *calls]
     text = _lookup(first, parameters)
     for name, *arguments in filter(None, calls):
@@ -59,16 +63,21 @@ def _evaluate(action: str, parameters: dict[str, Any]) -> str | None:
     return text
 
 
+def _words(text: str) -> list[str]:
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', text)]
+
+
 def _lookup(words: list[str], parameters: dict[str, Any]) -> str | None:
     is_index = len(words) > 2 and words[0] == "index"
     if len(words) != 1 and not is_index:
         return None
-    name = re.sub(r"\[(\d+)\]", r".segments.\1", words[is_index]).lstrip("$.")
-    steps = [*filter(None, name.split(".")), *words[2:]]
-    value = parameters.get(name) if not is_index else None
+    name, *keys = words[1:] if is_index else words
+    name = re.sub(r"\[(\d+)\]", r".segments.\1", name).lstrip("$.")  # `path[0]`
+    steps = [*filter(None, name.split(".")), *keys]
+    value = None if is_index else parameters.get(name)  # A key may hold dots.
     if value is None:
         value = dig(parameters, *(int(step) if step.isdecimal() else step for step in steps))
-    if isinstance(value, dict):
+    if isinstance(value, dict):  # The older dialect says `path` for `path.path`.
         value = value.get("path")
     if isinstance(value, bool):
         return str(value).lower()

@@ -25,13 +25,11 @@ def with_true_capabilities(
         return result, []
     api = api_of(minor)
     served = {version for version, _ in api.kinds}
+    groups = {*api.groups, "extensions"}
 
     def answered(question: re.Match[bytes]) -> bytes:
         version = question[2].decode()
-        is_removed = version not in served and version.partition("/")[0] in {
-            *api.groups,
-            "extensions",
-        }
+        is_removed = version not in served and version.partition("/")[0] in groups
         return question.expand(rb"\1\2-removed\3") if is_removed else question[0]
 
     asked: set[str] = set()

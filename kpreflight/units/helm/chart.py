@@ -98,11 +98,9 @@ class Chart:
             self.files[file] = as_json({**self._settings(file), "dependencies": kept})
 
     def _fetched(self, prefix: str, item: Any) -> str:
-        version = str(dig(item, "version") or "")
+        repository, name = text_at(item, "repository"), text_at(item, "name")
         try:
-            return self._workspace.remotes.chart(
-                text_at(item, "repository"), text_at(item, "name"), version
-            )
+            return self._workspace.remotes.chart(repository, name, str(dig(item, "version") or ""))
         except UnavailableError as error:
             if library := library_beside(self._workspace, joined(self.folder, prefix), item):
                 self.notes.append(error.note)
@@ -143,9 +141,8 @@ class Chart:
         owners = {text_at(item, "alias") or text_at(item, "name") for item, _ in self.missing}
         if not owners:
             return
-        text = decode(
-            b"".join(c for name, c in self.files.items() if name.startswith("templates/"))
-        )
+        templates = (c for name, c in self.files.items() if name.startswith("templates/"))
+        text = decode(b"".join(templates))
         empty = []
         for reference in set(re.findall(r'\.Values((?:\.\w+| "[\w-]+"\)?)+)', text)):
             steps = re.findall(r"[\w-]+", reference)

@@ -10,11 +10,11 @@ from kpreflight.source.files import decode
 from kpreflight.source.texts import Excerpt
 from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry, line_excerpt
+from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.marks import Marks
 from kpreflight.units.helm.output import template_at
 from kpreflight.units.layout import CHART
-from kpreflight.units.sources import build_failure, syntax_faults
 
 _PLACE = r"([^\s\"()]+/templates/[^\s:\"()]+):(\d+)(?::\d+)?"
 _SCHEMA = "don't meet the specifications of the schema"
@@ -23,20 +23,17 @@ _ABSENT_VALUE = r"nil pointer|invalid value; expected|wrong type for value|untyp
 
 def excuse(job: Job, error: str) -> str | None:
     """Why the failure is no fault of the chart."""
-    if re.search(r"(?i)chart\.(yaml|metadata)", error) and re.search(
-        rb"\$\{|\{\{", job.files.get(CHART, b"")
-    ):
+    is_chart_a_form = re.search(rb"\$\{|\{\{", job.files.get(CHART, b""))
+    if is_chart_a_form and re.search(r"(?i)chart\.(yaml|metadata)", error):
         return f"with a {CHART} that a tool fills in"
+    if "parse error at" in error:
+        return None
     is_demand = "execution error at" in error or _SCHEMA in error
-    is_lacking = job.chart.missing or job.chart.has_stand_ins
-    if is_lacking and "parse error at" not in error and not is_demand:
+    if (job.chart.missing or job.chart.has_stand_ins) and not is_demand:
         return "that cannot be rendered without its dependencies"
     if job.release.is_guessed and is_demand:
         return "that demands values"
-    if (
-        any(b"${" in (each.content or b"") for each in job.release.values)
-        and "parse error at" not in error
-    ):
+    if any(b"${" in (each.content or b"") for each in job.release.values):
         return "with values that a deploy-time variable sets"
     if is_demand and _SCHEMA not in error and _asks_the_cluster(job, error):
         return "that asks the cluster"
@@ -50,9 +47,9 @@ def _asks_the_cluster(job: Job, error: str) -> bool:
 
 def explain(job: Job, entry: Entry, error: str) -> list[Finding]:
     texts = job.workspace.texts
-    homes = [job.editable(CHART), job.editable("values.yaml")]
-    for home in [*homes, *(each.entry.home for each in job.release.values)]:
-        if isinstance(home, str) and (faults := list(syntax_faults(home, texts[home].content))):
+    chart_file, defaults = job.editable(CHART), job.editable("values.yaml")
+    for file in (chart_file, defaults, *(each.entry.file for each in job.release.values)):
+        if file and (faults := list(syntax_faults(file, texts[file].content))):
             return faults
     reason = error.partition("\n\nUse --debug")[0].removeprefix("Error: ")
     where = None
@@ -66,17 +63,14 @@ def explain(job: Job, entry: Entry, error: str) -> list[Finding]:
         where = next((line_excerpt(texts, file, line) for file, line in lines if file), None)
         if where:
             reason = re.sub(r'^\W*(executing "[^"]*" )?', "", reason[places[-1].end() :])
-    elif "kubeVersion" in reason and homes[0]:
-        where = Entry(homes[0], ("kubeVersion",)).excerpt(texts)
+    elif "kubeVersion" in reason and chart_file:
+        where = Entry(chart_file, ("kubeVersion",)).excerpt(texts)
     # With values that we only guess, a missing one may be the user's to give.
     is_doubtful = job.release.is_guessed and re.search(_ABSENT_VALUE, reason)
     advice = "if users must set this value, give one with --values" if is_doubtful else None
     message = f"helm cannot render this: {reason}"
-    return [
-        build_failure(
-            where or entry.excerpt(texts), message, advice, WARNING if is_doubtful else ERROR
-        )
-    ]
+    severity = WARNING if is_doubtful else ERROR
+    return [build_failure(where or entry.excerpt(texts), message, advice, severity)]
 
 
 def _refused_value(job: Job, reason: str) -> Excerpt | None:
@@ -99,9 +93,9 @@ def _unparsable_output(job: Job, template: str) -> Excerpt | None:
                 mark = marks.before(document.text, problem.start)
                 if mark and (file := job.editable(mark.template)):
                     lines = decode(job.files[mark.template]).split("\n")
-                    is_next = not mark.is_exact and "{{" in "".join(
-                        lines[mark.line : mark.line + 1]
-                    )
-                    return line_excerpt(texts, file, mark.line + is_next)
+                    # An action has no mark of its own, so the one above it was found.
+                    is_action_below = "{{" in "".join(lines[mark.line : mark.line + 1])
+                    is_below = is_action_below and not mark.is_exact
+                    return line_excerpt(texts, file, mark.line + 1 if is_below else mark.line)
     file = job.editable(job.file_named(template)[0])
     return line_excerpt(texts, file, 1) if file else None

@@ -31,6 +31,10 @@ class Values(NamedTuple):
     def inline(cls, values: Any, entry: Entry) -> Values:
         return cls(as_json(values), entry)
 
+    @classmethod
+    def of_text(cls, text: str, entry: Entry) -> Values:
+        return cls(text.encode(errors="replace"), entry, is_text=True)
+
     @property
     def data(self) -> dict[str, Any]:
         return mapping_at(read_all(decode(self.content or b"")), 0)

@@ -13,6 +13,7 @@ from kpreflight.source.files import display_path
 from kpreflight.source.walk import is_git_ignored
 from kpreflight.units.data import dig, merged, text_at
 from kpreflight.units.entry import Entry
+from kpreflight.units.failures import build_failure, missing_renderer, unbuilt, without_verdict
 from kpreflight.units.helm.chart import Chart
 from kpreflight.units.helm.folder import HELM_FOLDERS, chart_files, local_dependencies
 from kpreflight.units.helm.hooks import dropped_hooks
@@ -23,14 +24,7 @@ from kpreflight.units.helm.stream import HelmStream
 from kpreflight.units.layout import CHART, is_within, joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
 from kpreflight.units.sandbox import Output
-from kpreflight.units.sources import (
-    Rendered,
-    Source,
-    build_failure,
-    missing_renderer,
-    unbuilt,
-    without_verdict,
-)
+from kpreflight.units.sources import Rendered, Source
 from kpreflight.units.workspace import Workspace
 from kpreflight.wording import quoted
 
@@ -57,11 +51,11 @@ class HelmSource(Source):
 
     @cached_property
     def inputs(self) -> frozenset[str]:
-        paths = {each.entry.home for each in self._release.values}
+        paths = {each.entry.file for each in self._release.values}
         if isinstance(self._chart, str):
             for folder in (self._chart, *local_dependencies(self._workspace, self._chart)):
                 paths.update(_owned(self._workspace, folder))
-        return frozenset(path for path in paths if isinstance(path, str))
+        return frozenset(filter(None, paths))
 
     def render(self) -> Rendered:
         workspace, release = self._workspace, self._release
@@ -94,8 +88,8 @@ class HelmSource(Source):
         return self._release.entry or Entry(joined(self.root, CHART), ("name",))
 
     def _absence(self, values: Values) -> Iterator[Outcome]:
-        path, workspace = values.entry.home, self._workspace
-        if not (values.asked_at and isinstance(path, str) and is_within(path, workspace.top)):
+        path, workspace = values.entry.file, self._workspace
+        if not (values.asked_at and path and is_within(path, workspace.top)):
             return
         if not (workspace.files.is_file(path) or "$" in path or is_git_ignored(path)):
             where = values.asked_at.excerpt(workspace.texts)
@@ -131,7 +125,7 @@ def _left_aside(job: Job, output: str) -> Iterator[NotChecked]:
     """What a render with the default values says nothing about."""
     if "kind" not in output:
         yield NotChecked("without output for its values", job.chart.folder, "chart", GIVE_VALUES)
-    used = {each.entry.home for each in job.release.values}
+    used = {each.entry.file for each in job.release.values}
     for path in samples_in(job.chart):
         if path not in used:
             yield NotChecked("that no release uses", path, "values file", GIVE_VALUES)

@@ -30,11 +30,8 @@ class ValuesTracer:
         job, layers = self._job, list(self._job.release.values)
         if defaults := job.editable("values.yaml"):
             layers.insert(0, Values(job.files.get("values.yaml"), Entry(defaults)))
-        homes = [(each, each.entry.home) for each in reversed(layers)]
         is_fetched = job.workspace.remotes.copy_holding
-        return [
-            (v, v.data) for v, home in homes if not (isinstance(home, str) and is_fetched(home))
-        ]
+        return [(v, v.data) for v in reversed(layers) if not is_fetched(v.entry.file or "")]
 
     def behind(
         self,
@@ -63,9 +60,8 @@ class ValuesTracer:
     def _by_content(self, texts: Texts, path: FieldPath, value: Any, on_key: bool) -> list[Excerpt]:
         """The one entry that has the field's value, under the field's own key."""
         for values, data in self._layers:
-            matches = [
-                p for p, item in _entries(data, ()) if item == value and _ends_alike(p, path)
-            ]
+            equal = (at for at, item in _entries(data, ()) if item == value)
+            matches = [at for at in equal if _last_key(at) == _last_key(path)]
             if matches:
                 return [_excerpt(texts, values, matches[0], on_key)] if len(matches) == 1 else []
         return []
@@ -91,9 +87,8 @@ def _entries(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Any]]:
             yield from _entries(item, (*path, key))
 
 
-def _ends_alike(one: FieldPath, other: FieldPath) -> bool:
-    keys = ([step for step in path if isinstance(step, str)][-1:] for path in (one, other))
-    return next(keys) == next(keys)
+def _last_key(path: FieldPath) -> str | None:
+    return next((step for step in reversed(path) if isinstance(step, str)), None)
 
 
 def _excerpt(texts: Texts, values: Values, path: FieldPath, on_key: bool) -> Excerpt:

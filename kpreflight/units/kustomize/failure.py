@@ -10,10 +10,10 @@ from kpreflight.findings import Finding
 from kpreflight.source.documents import cut
 from kpreflight.source.files import display_path
 from kpreflight.source.texts import Excerpt
-from kpreflight.units.data import dig, text_at
+from kpreflight.units.data import dig, kind_and_name, text_at
+from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
 from kpreflight.units.kustomize.staging import Staged
-from kpreflight.units.sources import build_failure, syntax_faults
 from kpreflight.units.stream import Written
 
 _DESCENT = r"(?:recursed (?:accumulation|merging) (?:of|from)|make target for) \w+ '([^']*)': "
@@ -66,10 +66,9 @@ def _unparsable(path: str, text: str, reason: str) -> Iterator[Finding]:
             document.read()
             for problem in document.problems:
                 if problem.earlier and duplicate[1] in document.text[problem.start : problem.end]:
-                    where = Excerpt(path, *(document.start + n for n in problem[1:3]))
-                    yield build_failure(
-                        where, f"kustomize refuses the repeated key `{duplicate[1]}`"
-                    )
+                    start, end = document.start + problem.start, document.start + problem.end
+                    message = f"kustomize refuses the repeated key `{duplicate[1]}`"
+                    yield build_failure(Excerpt(path, start, end), message)
 
 
 def _unknown_field(staged: Staged, reason: str) -> Iterator[Excerpt]:
@@ -132,11 +131,10 @@ def _objects(
 ) -> Iterator[Excerpt]:
     """The objects with this kind and name, or those that lack one, in the files of some fields."""
     texts = staged.source.workspace.texts
-    for path, file in staged.members.items():
-        if path[0] in fields and isinstance(file, str):
-            for document in texts[file].documents:
-                value = document.read()
-                found = text_at(value, "kind"), text_at(value, "metadata", "name")
-                is_nameless = bool(value) and not all(found) and dig(value, "items") is None
-                if found == identity or (identity is None and is_nameless):
-                    yield Written(file, document, ("metadata", "name")).excerpt()
+    for file in staged.files_under(fields):
+        for document in texts[file].documents:
+            value = document.read()
+            found = kind_and_name(value)
+            is_nameless = bool(value) and not all(found) and dig(value, "items") is None
+            if found == identity or (identity is None and is_nameless):
+                yield Written(file, document, ("metadata", "name")).excerpt()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document, cut
@@ -55,7 +55,10 @@ def follow(value: Any, built: Any, path: FieldPath) -> FieldPath:
 def _counterpart(items: list[Any], built: list[Any], index: int) -> Any:
     wanted = dig(built, index)
     key = next((k for k in _MERGE_KEYS if dig(wanted, k) is not None), None)
-    identify: Callable[[Any], Any] = (lambda item: dig(item, key)) if key else (lambda item: item)
+
+    def identify(item: Any) -> Any:
+        return dig(item, key) if key else item
+
     identity = identify(wanted)
     alike = [n for n, item in enumerate(items) if identify(item) == identity]
     if alike:
@@ -75,21 +78,21 @@ def patch_layers(staged: Staged, origin: Origin, built: Any, texts: Texts) -> It
         file = staged.members.get(path) or staged.members.get((*path, "path"))
         inline = path if isinstance(item, str) else (*path, "patch")
         home = file if isinstance(file, str) else source.entry(*inline)
-        is_file = isinstance(home, str)
-        for document in (
-            texts[str(home)].documents if is_file else cut(text_at(source.data, *inline))
-        ):
+        inline_documents = cut(text_at(source.data, *inline))
+        for document in texts[file].documents if isinstance(file, str) else inline_documents:
             value = document.read()
             layer = Layer((), value, staged, home, document, home_path=inline)
             if isinstance(value, list):
                 yield from _operations(layer, built)
             elif target or _is_for(value, origin):
-                body = {
-                    k: v for k, v in mapping_at(value).items() if k not in ("apiVersion", "kind")
-                }
-                metadata = mapping_at(value, "metadata").items()
-                body["metadata"] = {k: v for k, v in metadata if k not in ("name", "namespace")}
-                yield layer._replace(value=body)
+                yield layer._replace(value=_without_identity(value))
+
+
+def _without_identity(patch: Any) -> dict[str, Any]:
+    """Those fields only find the patch's object."""
+    body = {k: v for k, v in mapping_at(patch).items() if k not in ("apiVersion", "kind")}
+    metadata = mapping_at(patch, "metadata").items()
+    return body | {"metadata": {k: v for k, v in metadata if k not in ("name", "namespace")}}
 
 
 def _is_for(patch: Any, origin: Origin) -> bool:

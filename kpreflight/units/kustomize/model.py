@@ -18,7 +18,8 @@ from kpreflight.units.workspace import Workspace
 MEMBERS = ("resources", "bases", "components")
 PLUGINS = ("generators", "transformers", "validators")
 GENERATORS = {"configmapgenerator": "ConfigMap", "secretgenerator": "Secret"}
-_FILE_LISTS = ("crds", "configurations", "patchesstrategicmerge", "patches")  # The last, of old.
+# `patches` once listed file names too.
+_FILE_LISTS = ("crds", "configurations", "patchesstrategicmerge", "patches")
 _PATH_LISTS = ("patches", "patchesjson6902", "replacements")
 _OWN_OBJECTS = ("apiVersion", "kind", "resources", "images", "namespace")
 _REMOTE = r"(?i)(git::)?((https?|ssh|file)://|[a-z][\w.-]*@|github\.com[/:])"
@@ -98,7 +99,7 @@ class Kustomization:
         for length in (2, 1):
             if added := self.added.get(path[:length]):
                 return added.at(*path[length:])
-        return self.home.at(*path) if isinstance(self.home.home, str) else self.home
+        return self.home.at(*path) if self.home.file else self.home
 
     @property
     def is_component(self) -> bool:
@@ -161,18 +162,17 @@ class Kustomization:
         """Itself, and all the local kustomizations below."""
         found, seen = [self], {self}
         for member in found:
-            found += [c for c in member.children if c not in seen]
+            found += [child for child in dict.fromkeys(member.children) if child not in seen]
             seen.update(member.children)
-        return list(dict.fromkeys(found))
+        return found
 
-    def plugin_configurations(self, link: Link) -> list[Any]:
+    def _plugin_configurations(self, link: Link) -> list[Any]:
         target = self.local(link)
         if isinstance(target, str):
             return self.workspace.documents(target)
         members = (k.local(each) for k in target.family() for each in k.links)
-        return [
-            d for path in members if isinstance(path, str) for d in self.workspace.documents(path)
-        ]
+        files = (member for member in members if isinstance(member, str))
+        return [document for file in files for document in self.workspace.documents(file)]
 
     def plugins(self) -> Iterator[tuple[FieldPath, list[Any]]]:
         """The configurations behind each local entry of the plugin fields."""
@@ -180,7 +180,7 @@ class Kustomization:
             if is_inline(item):
                 yield path, read_all(item)
             elif text_at(item) and not Link(path, item).is_remote:
-                yield path, self.plugin_configurations(Link(path, item))
+                yield path, self._plugin_configurations(Link(path, item))
 
     def local_chart(self, chart: Any) -> str | None:
         """The folder of a `helmCharts` item, if kustomize would find it without pulling."""

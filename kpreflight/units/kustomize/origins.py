@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Excerpt, Texts
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import dig, kind_and_name, list_at, mapping_at, text_at
 from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.rendered import RenderedStream
 
-_HASH = r"(-[2456789bcdfghkmt]{10})?"
+_HASH = r"-[2456789bcdfghkmt]{10}$"
 
 
 class Origin(NamedTuple):
@@ -46,14 +46,14 @@ class Origins:
         self._by_kind: dict[str, dict[str, list[Origin]]] = {}
 
     def of(self, value: Any) -> Origin | None:
-        kind, name = text_at(value, "kind"), text_at(value, "metadata", "name")
+        kind, name = kind_and_name(value)
         if kind not in self._by_kind:
             self._by_kind[kind] = defaultdict(list)
             for origin in self._defined(self._root, (), kind):
                 for each in {origin.names[0], origin.names[-1]}:
                     self._by_kind[kind][each].append(origin)
         named = self._by_kind[kind]
-        unhashed = re.sub(f"{_HASH}$", "", name)
+        unhashed = re.sub(_HASH, "", name)
         candidates = named.get(name) or named.get(unhashed)
         if not candidates:  # A patch, a replacement or a variable changed the name.
             candidates = [origin for origins in named.values() for origin in origins]
@@ -70,23 +70,20 @@ class Origins:
         )
 
     def _defined(self, staged: Staged, outer: tuple[Staged, ...], kind: str) -> Iterator[Origin]:
-        components = [
-            m for p, m in staged.members.items() if p[0] == "components" and isinstance(m, Staged)
-        ]
+        components = staged.folders_under({"components"})
         chain = (*(each for c in components for each in _with_components(c)), staged, *outer)
         for path, member in staged.members.items():
             if path[0] not in MEMBERS:
                 continue
             if isinstance(member, Staged):
-                yield from self._defined(
-                    member, (staged, *outer) if member in components else chain, kind
-                )
+                above = (staged, *outer) if member in components else chain
+                yield from self._defined(member, above, kind)
             elif re.search(_mention(kind).encode(errors="replace"), staged.files[member]):
                 yield from _objects(chain, member, self._texts[member].documents, kind)
         for chart in staged.charts:
             assert isinstance(chart, RenderedStream)
             yield from _objects(chain, chart, chart.output.documents, kind)
-        for path, item in staged.source.items(*(f for f, k in GENERATORS.items() if k == kind)):
+        for path, item in _generators(staged, kind):
             if dig(item, "behavior") != "merge":
                 value = {"kind": kind, "metadata": mapping_at(item)}
                 yield Origin((staged, *outer), value, None, None, path)
@@ -95,9 +92,10 @@ class Origins:
 def generated_at(origin: Origin, path: FieldPath, texts: Texts) -> Excerpt:
     """The item or the line that gave a generated object a key, or else its generator."""
     kind = text_at(origin.value, "kind")
-    for staged in reversed(origin.chain) if path[:1] == ("data",) and len(path) == 2 else ():
+    is_key = len(path) == 2 and path[0] == "data"
+    for staged in reversed(origin.chain) if is_key else ():
         source = staged.source
-        for at, generator in source.items(*(f for f, k in GENERATORS.items() if k == kind)):
+        for at, generator in _generators(staged, kind):
             if dig(generator, "name") not in origin.names:
                 continue
             for field in ("literals", "files"):
@@ -113,10 +111,13 @@ def generated_at(origin: Origin, path: FieldPath, texts: Texts) -> Excerpt:
     return origin.chain[0].source.entry(*origin.path, "name").excerpt(texts)
 
 
+def _generators(staged: Staged, kind: str) -> Iterator[tuple[FieldPath, Any]]:
+    return staged.source.items(*(field for field, made in GENERATORS.items() if made == kind))
+
+
 def _with_components(staged: Staged) -> Iterator[Staged]:
-    for path, member in staged.members.items():
-        if path[0] == "components" and isinstance(member, Staged):
-            yield from _with_components(member)
+    for component in staged.folders_under({"components"}):
+        yield from _with_components(component)
     yield staged
 
 

@@ -7,13 +7,14 @@ import re
 from functools import cached_property
 
 from kpreflight.findings import NotChecked, Outcome
+from kpreflight.units.failures import missing_renderer, unbuilt, without_verdict
 from kpreflight.units.kustomize.charts import chart_sources
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.kustomize.stream import KustomizeStream
 from kpreflight.units.kustomize.unused_images import unused_images
 from kpreflight.units.sandbox import Output
-from kpreflight.units.sources import Rendered, Source, missing_renderer, unbuilt, without_verdict
+from kpreflight.units.sources import Rendered, Source
 
 # The copy holds only what may be read, and Flux and many users build without the restriction.
 _OPTIONS = ("--load-restrictor=LoadRestrictionsNone", os.curdir)
@@ -90,12 +91,7 @@ class KustomizeSource(Source):
         if not (has_gaps or needs_an_overlay(output.error or "")):
             return Rendered(outcomes=[*findings, unbuilt(self.root)])
         note = NotChecked("that cannot be built from what is here", self.root, "kustomization")
-        bases = (
-            m.source
-            for p, m in staged.members.items()
-            if isinstance(m, Staged) and p[0] in ("resources", "bases")
-        )
+        bases = (each.source for each in staged.folders_under(("resources", "bases")))
         local = (base for base in bases if not self._workspace.remotes.copy_holding(base.folder))
-        return Rendered(
-            outcomes=[note], parts=[KustomizeSource(base, is_partial=True) for base in local]
-        )
+        parts = [KustomizeSource(base, is_partial=True) for base in local]
+        return Rendered(outcomes=[note], parts=parts)

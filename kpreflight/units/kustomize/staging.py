@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from kpreflight.findings import Finding, NotChecked, Outcome
@@ -17,7 +17,8 @@ from kpreflight.source.documents import cut
 from kpreflight.source.files import display_path
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.walk import is_git_ignored
-from kpreflight.units.data import as_json, dig, list_at, mapping_at, text_at
+from kpreflight.units.data import as_json, dig, kind_and_name, list_at, mapping_at, text_at
+from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.kustomize.addresses import fetched
 from kpreflight.units.kustomize.charts import chart_sources
 from kpreflight.units.kustomize.model import (
@@ -31,7 +32,6 @@ from kpreflight.units.kustomize.model import (
 from kpreflight.units.layout import is_within, joined
 from kpreflight.units.made_later import is_made_later
 from kpreflight.units.remotes import UnavailableError
-from kpreflight.units.sources import build_failure, syntax_faults
 from kpreflight.units.stream import Stream
 from kpreflight.wording import quoted
 
@@ -61,6 +61,7 @@ class Staged:
         self._stage_charts()
         if self.has_gaps:
             self._aim_patches()
+            self._drop_orphaned_merges()
         self.files[source.file] = as_json(self._finished())
 
     @classmethod
@@ -79,6 +80,12 @@ class Staged:
             yield staged
 
         return visit(self)
+
+    def files_under(self, fields: Container[object]) -> list[str]:
+        return [m for path, m in self.members.items() if path[0] in fields and isinstance(m, str)]
+
+    def folders_under(self, fields: Container[object]) -> list[Staged]:
+        return [m for p, m in self.members.items() if p[0] in fields and isinstance(m, Staged)]
 
     def _syntax_faults(self) -> Iterator[Finding]:
         if not self.source.data:
@@ -107,15 +114,16 @@ class Staged:
             self.files[path], self.members[link.path] = content, path
         else:
             self._lacks(link, path)
+        return self._point(link, path)
+
+    def _point(self, link: Link, path: str) -> None:
+        """Make the copy name this path. A generator's `key=` before it stays."""
         *parents, last = link.path
-        holder = dig(self._data, *parents)
-        folder = self.source.folder
-        relative = (
-            path[len(folder) + 1 :] if is_within(path, folder) else os.path.relpath(path, folder)
-        )
+        holder, folder = dig(self._data, *parents), self.source.folder
+        is_below = is_within(path, folder)  # As most are, and `relpath` is slow.
+        relative = path[len(folder) + 1 :] if is_below else os.path.relpath(path, folder)
         # `./` keeps any name from being taken for an address.
         holder[last] = f"{holder[last].removesuffix(link.target)}./{relative}"
-        return None
 
     def _stage_folder(self, link: Link, child: Kustomization) -> None:
         if child.folder in self._above:
@@ -134,9 +142,8 @@ class Staged:
         elif is_folder:
             self._fail(link, "has no kustomization file" if link.may_be_folder else "is a folder")
         elif is_made_later(self._workspace, path):
-            self._leave_out(
-                link.path, NotChecked("that is made before a build", path, "missing file")
-            )
+            note = NotChecked("that is made before a build", path, "missing file")
+            self._leave_out(link.path, note)
         elif "${" in link.target or "{{" in link.target:
             self._leave_out(link.path, NotChecked("named by a variable", link.target, "file"))
         else:
@@ -151,9 +158,8 @@ class Staged:
                 or any(Link(("path",), name).is_remote or os.path.isabs(name) for name in names)
                 or not all(self._workspace.may_read(each, self.source.file) for each in paths)
             ):
-                self._leave_out(
-                    path, NotChecked("with a plugin", self.source.file, "kustomization")
-                )
+                note = NotChecked("with a plugin", self.source.file, "kustomization")
+                self._leave_out(path, note)
             else:
                 contents = {each: self._workspace.read(each) for each in paths}
                 self.files.update({each: c for each, c in contents.items() if c is not None})
@@ -199,15 +205,15 @@ class Staged:
             file = self.members.get(path) or self.members.get((*path, "path"))
             inline = text_at(item, "patch") or text_at(item)
             for document in cut(self._workspace.text(file) if isinstance(file, str) else inline):
-                kind, name = (
-                    text_at(document.read(), *p) for p in (["kind"], ["metadata", "name"])
-                )
+                kind, name = kind_and_name(document.read())
                 if kind and name:
                     self._dropped.add(path)
                     target = {"kind": kind, "name": re.escape(name)}
                     aimed.append({"patch": document.text, "target": target})
         if aimed:
             self._data["patches"] = [*list_at(self._data, "patches"), *aimed]
+
+    def _drop_orphaned_merges(self) -> None:
         for path, item in self.source.items(*GENERATORS):
             if dig(item, "behavior") in ("merge", "replace") and not self._defines(item):
                 self._dropped.add(path)
@@ -215,16 +221,12 @@ class Staged:
     def _defines(self, generator: Any) -> bool:
         """Whether something below may make the object that a generator merges into."""
         name = text_at(generator, "name")
-        below = [m for m in self.members.values() if isinstance(m, Staged)]
         pattern = re.compile(rf'(?m)^  name: "?{re.escape(name)}"?\s*$'.encode())
-        for staged in (self, *(each for member in below for each in member.family())):
+        for staged in self.family():
             made = () if staged is self else staged.source.items(*GENERATORS)
             if any(dig(g, "name") == name and p not in staged._dropped for p, g in made):
                 return True
-            listed = (
-                m for p, m in staged.members.items() if p[0] in MEMBERS and isinstance(m, str)
-            )
-            if any(pattern.search(staged.files[path]) for path in listed):
+            if any(pattern.search(staged.files[path]) for path in staged.files_under(MEMBERS)):
                 return True
         return False
 

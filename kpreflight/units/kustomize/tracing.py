@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kpreflight.source.documents import Document
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Excerpt, Text, Texts
-from kpreflight.units.data import dig, mapping_at, text_at
+from kpreflight.units.data import dig, list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.kustomize.copies import Copy, fields_at, replacement_of, variable_named
 from kpreflight.units.kustomize.layers import Layer, follow, patch_layers, selects
@@ -84,14 +84,11 @@ class Tracer:
         claims = _claims(history, built, path)
         claim = _best(claims, built, path)
         if not on_key and (setting := _setting(origin, claim, built, path)):
-            first = (
-                (self._claimed(texts, origin, claim, False).excerpt, "overridden here")
-                if claim and claim.depth == len(path)
-                else None
-            )
-            return Located(
-                self._local(origin, texts, setting.excerpt(texts)), (first,) if first else ()
-            )
+            excerpt = self._local(origin, texts, setting.excerpt(texts))
+            if claim is None or claim.depth < len(path):
+                return Located(excerpt)
+            overridden = self._claimed(texts, origin, claim, False).excerpt
+            return Located(excerpt, ((overridden, "overridden here"),))
         if claim is None or (history.base is None and claim.depth < len(path)):
             return Located(self._local(origin, texts, generated_at(origin, path, texts)))
         located = self._claimed(texts, origin, claim, on_key)
@@ -105,47 +102,37 @@ class Tracer:
     def written(self, texts: Texts, document: Document, path: FieldPath) -> Written | None:
         """Only where one local file alone decides the field."""
         history = self._history(document)
-        if (
-            history is None
-            or history.base is None
-            or isinstance(history.origin.home, RenderedStream)
-        ):
+        if history is None or not isinstance(history.origin.home, str):
             return None
         built = document.read()
         claims = _claims(history, built, path)
         claim = _best(claims, built, path)
-        if (
-            claim is None
-            or not isinstance(claim.layer.home, str)
-            or claim.value != dig(built, *path)
-        ):
+        if claim is None or not isinstance(claim.layer.home, str):
             return None
         is_shared = sum(each.depth == len(path) for each in claims) > 1
         is_foreign = self._workspace.remotes.copy_holding(claim.layer.home)
         is_named = history.origin.names[-1] in text_at(built, "metadata", "name")
         if is_foreign or not is_named or (is_shared and isinstance(claim.value, dict | list)):
             return None
-        if _setting(history.origin, claim, built, path):
+        if claim.value != dig(built, *path) or _setting(history.origin, claim, built, path):
             return None
         return Written(claim.layer.home, claim.layer.document, claim.layer.path + claim.inner)
 
     def _history(self, document: Document) -> History | None:
         if document not in self._histories:
-            built, texts = document.read(), self._workspace.texts
-            history = None
-            if origin := self._origins.of(built):
-                patches = [
-                    p for each in origin.chain for p in patch_layers(each, origin, built, texts)
-                ]
-                home = origin.home if isinstance(origin.home, str) else ""
-                base = None
-                if origin.document:
-                    base = Layer(
-                        (), origin.value, origin.chain[0], home, origin.document, origin.path
-                    )
-                history = History(origin, base, patches)
-            self._histories[document] = history
+            self._histories[document] = self._history_of(document.read())
         return self._histories[document]
+
+    def _history_of(self, built: Any) -> History | None:
+        origin, texts = self._origins.of(built), self._workspace.texts
+        if origin is None:
+            return None
+        patches = [p for each in origin.chain for p in patch_layers(each, origin, built, texts)]
+        if origin.document is None:
+            return History(origin, None, patches)
+        home = origin.home if isinstance(origin.home, str) else ""
+        base = Layer((), origin.value, origin.chain[0], home, origin.document, origin.path)
+        return History(origin, base, patches)
 
     def _claimed(self, texts: Texts, origin: Origin, claim: Claim, on_key: bool) -> Located:
         layer = claim.layer
@@ -206,7 +193,7 @@ def _setting(origin: Origin, claim: Claim | None, built: Any, path: FieldPath) -
 
 def _settings(data: Any, origin: Origin, path: FieldPath, value: Any) -> Iterator[FieldPath]:
     def items(field: str) -> Iterator[tuple[int, Any]]:
-        return enumerate(data[field] if isinstance(data.get(field), list) else ())
+        return enumerate(list_at(data, field))
 
     key, parent = path[-1], path[-2] if len(path) > 1 else None
     if key == "image" and isinstance(value, str):

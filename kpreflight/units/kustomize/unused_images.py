@@ -12,6 +12,9 @@ from kpreflight.units.kustomize.staging import Staged
 from kpreflight.wording import closest, quoted
 
 RULE = "ref/unused-image-override"
+_IMAGE_KEY = rb"""image["']?:(?:[\s"'>|&-]|\\n)+(\w+ )?\Z"""
+_WORD_START = rb"(?<![\w./-])\Z|\\n\Z"
+_LONGEST_LEAD = 120
 _IMAGE = r"""image["']?:\s+["']?([^\s"',}]+)"""
 
 
@@ -46,20 +49,14 @@ def unused_images(root: Staged, output: str) -> Iterator[Finding]:
 
 def _offers(staged: Staged, name: str) -> bool:
     """Whether the image may be there when the kustomization's own entries are applied."""
-    anywhere = any(each.source.data.get("configurations") for each in staged.family())
-    literal = re.escape(name)  # First in the pattern, it makes the search fast.
-    ending = rf"{literal}(?<![\w./-]{literal})(?![\w./-])"
-    listed = {file for path, file in staged.members.items() if path[0] in MEMBERS}
+    has_own_fields = any(each.source.data.get("configurations") for each in staged.family())
+    listed = () if has_own_fields else staged.files_under(MEMBERS)
     own = repr({**staged.source.data, "images": None}).encode(errors="replace")
     for file, content in {**staged.files, staged.source.file: own}.items():
-        if name.encode(errors="replace") in content:
-            pattern = (
-                ending
-                if anywhere or file not in listed
-                else rf"""image["']?:[\s"'>|&-]+(\w+ )?{ending}"""
-            )
-            if re.search(pattern, content.decode(errors="replace").replace("\\n", "\n")):
-                return True
+        # A patch may set an image without naming the field.
+        lead = _IMAGE_KEY if file in listed else _WORD_START
+        if _mentions(content, name.encode(errors="replace"), lead):
+            return True
     for member in staged.members.values():
         if isinstance(member, Staged):
             entries = [item for _, item in member.source.items("images")]
@@ -71,17 +68,27 @@ def _offers(staged: Staged, name: str) -> bool:
     return False
 
 
+def _mentions(content: bytes, name: bytes, lead: bytes) -> bool:
+    """A pattern for each name would cost more to compile than to use."""
+    start = content.find(name)
+    while start >= 0:
+        end = start + len(name)
+        is_whole = not re.match(rb"[\w./-]", content[end : end + 1])
+        if is_whole and re.search(lead, content[max(start - _LONGEST_LEAD, 0) : start]):
+            return True
+        start = content.find(name, end)
+    return False
+
+
 def _meant(name: str, root: Staged, output: str) -> str | None:
     """An image of the build that the entry was probably for, and that nothing here overrides."""
     entries = [item for each in root.family() for _, item in each.source.items("images")]
     for item in entries:
         if dig(item, "name") == name and (new := text_at(item, "newName")) and f" {new}" in output:
             return new if new != name else None
-    overridden = {
-        text_at(i, "newName") or text_at(i, "name") for _, i in root.source.items("images")
-    }
+    own = (item for _, item in root.source.items("images"))
+    overridden = {text_at(item, "newName") or text_at(item, "name") for item in own}
     images = sorted({image_name(found) for found in re.findall(_IMAGE, output)} - overridden)
     last = name.rpartition("/")[2]
-    return next((i for i in images if i.rpartition("/")[2] == last), None) or closest(
-        name, images, 0.93
-    )
+    namesake = next((image for image in images if image.rpartition("/")[2] == last), None)
+    return namesake or closest(name, images, 0.93)
