@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+import marshal
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from kpreflight.engine.pool import map_in_workers
@@ -15,12 +15,13 @@ from kpreflight.kube.unknowns import has_variable, is_encrypted, paths_where
 from kpreflight.kube.world import World
 from kpreflight.schema.custom.refusals import path_of
 from kpreflight.schema.plain_data import dig
+from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.source.problems import TOO_DEEP
+from kpreflight.source.texts import Texts
 from kpreflight.wording import quoted
 
-_MANY = 300
 _DECODING = ("schema/type", "schema/unknown-field")
 _HOW_TO_GET = "run `kpreflight schemas fetch`, or name their CRDs with --schema-location"
 _HOW_TO_IMPORT = "run `kubectl get crd -o yaml | kpreflight schemas import -`"
@@ -33,32 +34,41 @@ def judge_all(
     found = finder.find_all(resources)
     outcomes = _without_schema([r for r in found if not found[r].definitions], finder, world)
     world.kinds_with_schema = {r.gk for r in found if found[r].definitions}
-    minor = world.settings.minor
-    for resource in _suspects({r: f for r, f in found.items() if f.definitions}, world):
-        verdict = judge(resource, found[resource], minor)
-        if any(isinstance(each, Finding) and each.rule == "schema/type" for each in verdict):
-            with suppress(OSError):  # Again, to quote the value as it was typed.
-                text = resource.stream.text or files.read(resource.stream.path)
-                resource.document = Document(text[resource.start : resource.end])
-                verdict = judge(resource, found[resource], minor)
-                resource.document = None
-        outcomes += verdict
+    texts = Texts(files)
+    judged = {resource: each for resource, each in found.items() if each.definitions}
+    for resource in _suspects(judged, world.settings):
+        outcomes += _verdict(resource, found[resource], world.settings.minor, texts)
     _drop_repeats(earlier, outcomes)
     return outcomes
 
 
-def _suspects(found: dict[Resource, Found], world: World) -> list[Resource]:
-    """The objects that may have outcomes. With many, workers first sort out the sound ones."""
-    settings = world.settings
-    if len(found) < _MANY:
-        return list(found)
-    work = partial(_is_sound, list(found.items()), settings.minor)
-    sound = map_in_workers(work, range(len(found)), settings.jobs)
-    return [resource for resource, is_sound in zip(found, sound, strict=True) if not is_sound]
+def _suspects(found: dict[Resource, Found], settings: Settings) -> list[Resource]:
+    """The objects that have outcomes. The copies of one that overlays print are judged once."""
+    keys = {resource: (*_content(resource), each) for resource, each in found.items()}
+    jobs = {key: (resource, found[resource]) for resource, key in keys.items()}
+    work = partial(_is_sound, list(jobs.values()), settings.minor)
+    sound = dict(zip(jobs, map_in_workers(work, range(len(jobs)), settings.jobs), strict=True))
+    return [resource for resource, key in keys.items() if not sound[key]]
+
+
+def _content(resource: Resource) -> tuple[Hashable, ...]:
+    return resource.fingerprint, marshal.dumps(resource.as_written), resource.unknown
 
 
 def _is_sound(jobs: Sequence[tuple[Resource, Found]], minor: int, index: int) -> bool:
     return not judge(*jobs[index], minor)
+
+
+def _verdict(resource: Resource, found: Found, minor: int, texts: Texts) -> list[Outcome]:
+    """With its document, so that a message can quote a value as it was typed."""
+    stream, start, end = resource.stream, resource.start, resource.end
+    if stream.text is None:
+        resource.document = texts[stream.path].document(start, end)
+    else:
+        resource.document = Document(stream.text[start:end])
+    verdict = judge(resource, found, minor)
+    resource.document = None
+    return verdict
 
 
 def judge(resource: Resource, found: Found, minor: int) -> list[Outcome]:
@@ -72,21 +82,23 @@ def judge(resource: Resource, found: Found, minor: int) -> list[Outcome]:
         return [crash("the check against its CRD", resource, error)]
     notes = {each for verdict in (first, *others) for each in verdict if type(each) is NotChecked}
     outcomes: list[Outcome] = [note._replace(about=resource) for note in notes]
-    agreed = [{(f.rule, path_of(f)) for f in each if isinstance(f, Finding)} for each in others]
-    for finding in first:
-        if isinstance(finding, Finding):
-            path = path_of(finding)
-            if all((finding.rule, path) in verdict for verdict in agreed):
-                finding.where = Field(resource, path)
-                for label in finding.related:
-                    label.where = Field(resource, path_of(label))
-                finding.severity = ERROR if found.is_certain else WARNING
-                outcomes.append(finding)
+    agreed = [{(f.rule, path_of(f)) for f in _findings(verdict)} for verdict in others]
+    for finding in _findings(first):
+        if all((finding.rule, path_of(finding)) in verdict for verdict in agreed):
+            finding.where = Field(resource, path_of(finding))
+            for label in finding.related:
+                label.where = Field(resource, path_of(label))
+            finding.severity = ERROR if found.is_certain else WARNING
+            outcomes.append(finding)
     return outcomes
 
 
+def _findings(outcomes: list[Outcome]) -> list[Finding]:
+    return [each for each in outcomes if isinstance(each, Finding)]
+
+
 def _as_sent(resource: Resource) -> Resource:
-    """The object before its embedded pod was decoded, with the name that it would be given."""
+    """The object before its embedded pod was decoded. A name yet to be generated is unknown."""
     is_unnamed = not resource.name
     if resource.as_written is None and not is_unnamed:
         return resource
@@ -108,18 +120,17 @@ def _as_sent(resource: Resource) -> Resource:
 
 def _drop_repeats(earlier: list[Outcome], outcomes: list[Outcome]) -> None:
     """One finding for each field: the server's refusal, else what another rule says of it."""
-    ours = [each for each in outcomes if isinstance(each, Finding)]
+    ours = _findings(outcomes)
     if not ours:
         return
     refused = {each.where for each in ours if each.severity == ERROR}
     undecodable = {each.where for each in ours if each.rule in _DECODING} & refused
-    earlier[:] = [
-        each
-        for each in earlier
-        if not isinstance(each, Finding)
-        or each.where not in (refused if _is_about_validity(each) else undecodable)
-    ]
-    taken = {f.where for f in earlier if isinstance(f, Finding) and _is_about_validity(f)}
+
+    def is_replaced(other: Finding) -> bool:
+        return other.where in (refused if _is_about_validity(other) else undecodable)
+
+    earlier[:] = [f for f in earlier if not isinstance(f, Finding) or not is_replaced(f)]
+    taken = {f.where for f in _findings(earlier) if _is_about_validity(f)}
     outcomes[:] = [f for f in outcomes if not isinstance(f, Finding) or f.where not in taken]
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from kpreflight.findings import ERROR, Field, Finding, Outcome
 from kpreflight.kube.kinds import CRD
+from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import World, defined_kind
@@ -15,8 +17,24 @@ from kpreflight.schema.custom.definition import Definition, Structural, definiti
 from kpreflight.schema.custom.locations import Kind
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.walk import ancestors
+from kpreflight.units.stream import Stream
 
 _INVALID = Structural(None)
+
+
+class _Index(NamedTuple):
+    """Of the CRDs of one kind."""
+
+    names: list[str]
+    by_folder: dict[str, list[Resource]]  # Those in a folder or below it.
+
+    @classmethod
+    def of(cls, crds: list[Resource]) -> _Index:
+        by_folder: dict[str, list[Resource]] = {}
+        for crd in crds:
+            for folder in ancestors(crd.unit.root):
+                by_folder.setdefault(folder, []).append(crd)
+        return cls(list(dict.fromkeys(crd.name for crd in crds)), by_folder)
 
 
 class InputCrds:
@@ -26,36 +44,47 @@ class InputCrds:
         for crd in (*world.of_kind(CRD), *(world.state.of_kind(CRD) if world.state else ())):
             if crd.version == "v1":
                 self.by_kind[defined_kind(crd)[0]].append(crd)
-        self._names: dict[str, list[str]] = {}
-        self._by_folder: dict[str, dict[str, list[Resource]]] = {}
+        self._indexes: dict[str, _Index] = {}
         self._definitions: dict[tuple[Resource, str], Definition] = {}
         self._exact: dict[tuple[bytes, Kind], Definition] = {}
         self._distinct: dict[Kind, list[tuple[object, Definition]]] = defaultdict(list)
         self._chosen: dict[tuple[str, tuple[Resource, ...]], tuple[Definition, ...]] = {}
 
     def definitions(self, kind: Kind, unit: Unit) -> tuple[Definition, ...]:
-        key = kind.version, tuple(self._candidates(f"{kind.group}/{kind.kind}", unit))
-        if key not in self._chosen:
-            found = dict.fromkeys(self._definition(crd, kind) for crd in key[1])
-            self._chosen[key] = tuple(each for each in found if each is not _INVALID) or (*found,)
-        return self._chosen[key]
+        candidates = self._candidates(f"{kind.group}/{kind.kind}", unit)
+        crds = tuple(crd for crd in candidates if not self._is_another_samples(crd, unit))
+        if (kind.version, crds) not in self._chosen:
+            found = tuple(dict.fromkeys(self._definition(crd, kind) for crd in crds))
+            valid = tuple(each for each in found if each is not _INVALID)
+            self._chosen[kind.version, crds] = valid or found
+        return self._chosen[kind.version, crds]
+
+    def _is_another_samples(self, crd: Resource, unit: Unit) -> bool:
+        """An example that bundles an operator pins that release's CRDs for itself alone."""
+        home = crd.unit
+        if home.kind != "plain" or crd.stream not in self._with_workloads:
+            return False
+        from kpreflight.order.kubectl import is_showcase
+
+        return home.root not in ancestors(unit.root) and is_showcase(home)
+
+    @cached_property
+    def _with_workloads(self) -> set[Stream]:
+        return {workload.stream for workload in self._world.of_kind(*POD_HOLDERS)}
 
     def _candidates(self, gk: str, unit: Unit) -> list[Resource]:
+        """Those that the unit sees, else the nearest in the tree."""
         crds = self.by_kind.get(gk, [])
         if len(crds) < 2:
             return crds
-        if gk not in self._names:
-            self._names[gk] = list(dict.fromkeys(crd.name for crd in crds))
-            folders = self._by_folder[gk] = {}
-            for crd in crds:
-                for folder in ancestors(crd.unit.root):
-                    folders.setdefault(folder, []).append(crd)
+        if gk not in self._indexes:
+            self._indexes[gk] = _Index.of(crds)
+        names, by_folder = self._indexes[gk]
         scope = self._world.scope(unit)
-        seen = [crd for name in self._names[gk] for crd in scope.find(CRD, name)]
+        seen = [crd for name in names for crd in scope.find(CRD, name)]
         if own := [crd for crd in seen if crd.version == "v1" and defined_kind(crd)[0] == gk]:
             return own
-        nearest = map(self._by_folder[gk].get, ancestors(unit.root))
-        return next(filter(None, nearest), crds)
+        return next((by_folder[up] for up in ancestors(unit.root) if up in by_folder), crds)
 
     def _definition(self, crd: Resource, kind: Kind) -> Definition:
         """Copies of one CRD share a definition, and so all that is compiled from it."""
@@ -86,8 +115,8 @@ class InputCrds:
         for outcome in self._outcomes:
             if isinstance(outcome, Finding) and outcome.severity == ERROR:
                 where = outcome.where
-                # A rule that does not compile is passed over by itself.
                 rule = str(outcome.rule)
+                # A CEL rule that does not compile spoils nothing but itself.
                 is_fatal = rule.startswith(("schema/", "api/")) and not rule.startswith("api/cel")
                 if is_fatal and isinstance(where, Field):
                     paths[where.resource].append(where.path)

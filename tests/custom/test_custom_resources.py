@@ -14,6 +14,7 @@ from kpreflight.schema.custom.spec import KEYWORDS
 from kpreflight.settings import Settings
 from support.cel_cases import SCHEMA, random_data, random_expression
 from support.crds import PRESERVE, VALIDATIONS, crd, struct, widget
+from support.project import workload
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 CHECKER = ObjectChecker(Settings("", 34, select=("schema", "api")))
@@ -102,6 +103,30 @@ def test_a_finding_holds_for_all_equally_near_crds(check):
     objects = {"a/c.json": crd(SIZED), "b/c.json": crd(struct(size=WHOLE))}
     found = check(objects | {"app/w.json": widget({"size": 9, "stray": 1})})
     assert found == [("schema/unknown-field", "spec.stray")]
+
+
+@pytest.mark.parametrize(
+    ("bundle", "user", "is_judged"),
+    [
+        ("samples/old", "samples/new", False),
+        ("samples/old", "samples/old/widgets", True),
+        ("operator", "samples/new", True),
+    ],
+)
+def test_an_operator_bundled_with_a_sample_defines_kinds_for_it_alone(
+    check, project, bundle, user, is_judged
+):
+    project.write({f"{bundle}/all.yaml": f"{workload('')}---\n{json.dumps(crd(SIZED))}"})
+    found = check({f"{user}/w.json": widget({"size": 9})})
+    assert found == [("schema/value", "spec.size")] * is_judged
+
+
+def test_each_copy_of_a_faulty_object_or_part_is_reported(check):
+    objects = {f"{folder}/w.json": widget({"size": 9}) for folder in "ab"}
+    assert check(objects | {"crd.json": crd(SIZED)}) == [("schema/value", "spec.size")] * 2
+    part = struct(inner=struct(size={"type": "integer", "default": "x"}))
+    found = check({"crd.json": crd(struct(size=WHOLE, a=part, b=part))})
+    assert [rule for rule, _ in found] == ["api/crd-schema"] * 2
 
 
 def test_an_invalid_crd_judges_nothing(check, project):

@@ -8,7 +8,7 @@ from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.kube.kinds import CRD
 from kpreflight.kube.node import Node
 from kpreflight.rules.registry import rule
-from kpreflight.schema.custom.spec import EMBEDDED, InvalidSchemaError, Spec
+from kpreflight.schema.custom.spec import EMBEDDED, InvalidSchemaError, Schema, Spec
 from kpreflight.schema.custom.well_formed import Survey
 from kpreflight.source.paths import FieldPath
 from kpreflight.wording import quoted
@@ -45,9 +45,7 @@ def _meaning(root: Node, survey: Survey) -> Iterator[Outcome]:
     """What can be asked only of a well-formed schema."""
     try:
         for path, schema in survey.defaults:
-            yield from _default(
-                root.at(*path, "default"), Spec(schema if path else schema | {EMBEDDED: True})
-            )
+            yield from _default(root, path, schema)
         if survey.rules:
             from kpreflight.schema.cel.crd_rules import rule_faults
 
@@ -58,11 +56,13 @@ def _meaning(root: Node, survey: Survey) -> Iterator[Outcome]:
         )
 
 
-def _default(node: Node, spec: Spec) -> Iterator[Finding]:
+def _default(root: Node, path: FieldPath, schema: Schema) -> Iterator[Finding]:
     from kpreflight.schema.custom.defaults import default_faults
 
-    for path, message in default_faults(spec, node.raw, node.resource.settings.minor):
-        yield Finding(Field(node.resource, node.path + path), f"invalid default: {message}")
+    spec = Spec(schema if path else schema | {EMBEDDED: True})
+    for inner, message in default_faults(spec, root.resource.settings.minor):
+        where = Field(root.resource, (*root.path, *path, "default", *inner))
+        yield Finding(where, f"invalid default: {message}")
 
 
 def _selectable_fields(fields: Node, root: Node) -> Iterator[Finding]:

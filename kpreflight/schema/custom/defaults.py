@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from kpreflight.findings import Finding
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom.definition import concluded
@@ -13,13 +11,13 @@ from kpreflight.schema.custom.structural import Walk
 from kpreflight.source.paths import FieldPath
 
 
-def default_faults(spec: Spec, default: Any, minor: int) -> list[tuple[FieldPath, str]]:
+def default_faults(spec: Spec, minor: int) -> list[tuple[FieldPath, str]]:
     """The server fills in no defaults within one."""
-    holder = Resource({"apiVersion": "v1", "kind": "the default", "default": default})
+    holder = Resource({"apiVersion": "v1", "kind": "the default", "default": spec.default})
     top = Spec({"type": "object"})
     top.properties, top.fields = {"default": spec.raw}, {"default": spec}
     walk = Walk(holder, top, minor, fills_defaults=False)
-    walk.value(spec, default, ("default",))
+    walk.value(spec, spec.default, ("default",))
     findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
     return [(path_of(f)[1:], f.message) for f in findings if not _is_allowed_in_default(f)]
 

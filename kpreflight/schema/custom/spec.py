@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -34,8 +35,11 @@ KEYWORDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("properties", "items", "not"), (dict,)),
     "additionalProperties": (dict, bool),
 }
-_ITEM_TYPES = {"required": str, LIST_KEYS: str, VALIDATIONS: dict}
+_ITEM_TYPES: dict[str, set[type]] = {"required": {str}, LIST_KEYS: {str}, VALIDATIONS: {dict}}
 _TEXT = {"type": "string"}
+# Most nodes of a real schema have only these keywords, which limit nothing but the type.
+_BARE = frozenset({"type", "description", "default"})
+_PLAIN_TYPES = {"string": str, "boolean": bool}
 
 
 class InvalidSchemaError(Exception):
@@ -47,9 +51,14 @@ def mistyped_keyword(schema: Schema) -> str | None:
         if value is not None and key in KEYWORDS:
             if type(value) not in KEYWORDS[key]:
                 return key
-            if key in _ITEM_TYPES and any(type(item) is not _ITEM_TYPES[key] for item in value):
+            if key in _ITEM_TYPES and not _ITEM_TYPES[key].issuperset(map(type, value)):
                 return key
     return None
+
+
+def plain_type(schema: Schema) -> type | None:
+    """A value of this Python type needs no closer look."""
+    return _PLAIN_TYPES.get(schema.get("type", "")) if _BARE.issuperset(schema) else None
 
 
 class Spec:
@@ -65,6 +74,7 @@ class Spec:
         self.keeps_unknown: bool = is_nested or get(PRESERVE, False)
         if self.type not in (*TYPES, "int-or-string") and (self.type or not self.keeps_unknown):
             raise InvalidSchemaError
+        self.plain = plain_type(self.raw)
         self.is_resource: bool = is_root or get(EMBEDDED, False)
         self.nullable: bool = get("nullable", False)
         self.default = get("default")
@@ -105,12 +115,13 @@ class Spec:
 
     @cached_property
     def junctors(self) -> list[tuple[str, list[Spec]]]:
-        branches = {name: self.raw[name] for name in JUNCTORS if name in self.raw}
-        return [
-            (name, [Spec(raw, is_nested=True) for raw in ([raws] if name == "not" else raws)])
-            for name, raws in branches.items()
-            if raws or name == "not"
-        ]
+        """The branches of `allOf`, `anyOf`, `oneOf` and `not`."""
+        found = []
+        for name in JUNCTORS:
+            raws = [self.raw[name]] if name == "not" and name in self.raw else self.raw.get(name)
+            if raws:
+                found.append((name, [Spec(raw, is_nested=True) for raw in raws]))
+        return found
 
     @cached_property
     def visible(self) -> Spec:
@@ -130,8 +141,6 @@ class Spec:
 
     def resolve(self, json_path: str) -> tuple[FieldPath, Spec] | None:
         """Follow a path such as `.spec.limits['a.b']`. None if the schema does not have it."""
-        import re
-
         step = r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]"
         if not re.fullmatch(f"(?:{step})+", json_path):
             return None

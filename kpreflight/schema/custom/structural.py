@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from kpreflight.findings import ERROR, Field, Finding, Label
@@ -48,7 +49,7 @@ class Walk:
     def value(self, spec: Spec, value: Any, path: FieldPath) -> Any:
         """The value as the server would store it. The given one stays as it is."""
         resource, kind = self.resource, type(value)
-        if resource.unknown and resource.is_unknown(path):
+        if kind is spec.plain or (resource.unknown and resource.is_unknown(path)):
             return value
         fits = kind in _PYTHON_TYPES[spec.type] and (kind is not int or value in _INT64)
         if not fits and not self._is_excused(spec, value):
@@ -77,9 +78,10 @@ class Walk:
     def mapping(self, spec: Spec, value: dict[str, Any], path: FieldPath) -> dict[str, Any]:
         stored = {}
         fills = self._fills_defaults
-        for name, given in (spec.defaults | value if fills and spec.defaults else value).items():
-            item, here = given, (*path, name)
+        defaulted = spec.defaults | value if fills and spec.defaults else value
+        for name, given in defaulted.items():
             field = spec.fields.get(name) or spec.child(name)
+            item, here = given, (*path, name)
             if spec.is_resource and name in IDENTITY:
                 stored[name] = self._identity(field, item, here)
                 continue
@@ -129,8 +131,6 @@ class Walk:
         return stored
 
     def _require_unique(self, keys: list[str] | None, items: list[Any], path: FieldPath) -> None:
-        import json
-
         resource = self.resource
         seen: dict[str, int] = {}
         for index, item in enumerate(items):
@@ -169,7 +169,13 @@ class Walk:
     def _is_accounted_for(self, path: FieldPath) -> bool:
         return path in self.meant or self.resource.is_unknown(path)
 
+    def _holds_misnamed_field(self, path: FieldPath) -> bool:
+        return any(meant[: len(path)] == path for meant in self.meant)
+
     def _combine(self, name: str, branches: list[Spec], value: Any, path: FieldPath) -> None:
+        # This spares wording why a string is no integer, for each quantity.
+        if name == "anyOf" and any(type(value) is branch.plain for branch in branches):
+            return
         faults = []
         for branch in branches:
             walk = Walk(self.resource, self.top, self.minor)
@@ -177,9 +183,10 @@ class Walk:
             if name == "anyOf" and not walk.findings:
                 return
             faults.append(walk.findings)
-        fitting = faults.count([])
         if name == "allOf":
             self.findings += [finding for found in faults for finding in found]
-        elif fitting != (name != "not") and not any(m[: len(path)] == path for m in self.meant):
+            return
+        must_fit = 0 if name == "not" else 1
+        if faults.count([]) != must_fit and not self._holds_misnamed_field(path):
             where = Field(self.resource, path)
             self.findings.append(refusals.unmatched(where, name, branches, faults))

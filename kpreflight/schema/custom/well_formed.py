@@ -26,7 +26,9 @@ from kpreflight.schema.custom.spec import (
     VALIDATIONS,
     Schema,
     mistyped_keyword,
+    plain_type,
 )
+from kpreflight.schema.plain_data import dig
 from kpreflight.source.paths import FieldPath
 
 _SCALARS = ("string", "integer", "number", "boolean")
@@ -49,10 +51,13 @@ class Context(NamedTuple):
 
 
 class Survey:
+    """One walk over a schema: its faults, and the defaults and CEL rules that remain to check."""
+
     def __init__(self, root: Schema, has_status: bool) -> None:
         self.faults: list[Fault] = []
         self.defaults: list[tuple[FieldPath, Schema]] = []
         self.rules: list[tuple[FieldPath, Schema, Context]] = []
+        self._uneventful: dict[tuple[str, bool], Schema] = {}
         self._visit(root, (), Context())
         if not self.faults:
             self.faults += root_faults(root, has_status)
@@ -79,7 +84,7 @@ class Survey:
                 continue
             is_identity = name in IDENTITY and (not path or get(EMBEDDED))
             inner = context._replace(in_identity=True) if is_identity else context
-            self._visit(field, (*path, "properties", name), inner)
+            self._visit_field(name, field, (*path, "properties", name), inner)
         if get("items") is not None:
             inner = context.repeated(get("maxItems"), get(LIST_TYPE) == "map")
             self._visit(schema["items"], (*path, "items"), inner)
@@ -100,10 +105,24 @@ class Survey:
         if get(VALIDATIONS):
             self.rules.append((path, schema, context))
 
+    def _visit_field(self, name: str, schema: Any, path: FieldPath, context: Context) -> None:
+        """A schema has no references, so generated ones repeat the same parts many times."""
+        key = name, context.in_identity
+        if key in self._uneventful and self._uneventful[key] == schema:
+            return
+        before = self._noted()
+        self._visit(schema, path, context)
+        if self._noted() == before:
+            self._uneventful[key] = schema
+
+    def _noted(self) -> int:
+        return len(self.faults) + len(self.defaults) + len(self.rules)
+
     def _note_default(self, schema: Schema, path: FieldPath, context: Context) -> None:
+        is_plain = type(schema["default"]) is plain_type(schema)
         if len(path) > 1 and path[1] in IDENTITY:
             self.faults.append(((*path, "default"), f"the object's `{path[1]}` takes no default"))
-        elif not context.in_identity and "additionalProperties" not in path:
+        elif not (context.in_identity or is_plain or "additionalProperties" in path):
             self.defaults.append((path, schema))
 
     def _branches(
@@ -117,11 +136,8 @@ class Survey:
             elif branches and not (is_outermost and name == "anyOf" and _is_int_or_string(schema)):
                 for index, branch in enumerate(branches):
                     is_first = is_outermost and (name, index) == ("allOf", 0)
-                    rest = (
-                        branch | {"anyOf": None}
-                        if is_first and _is_int_or_string(branch)
-                        else branch
-                    )
+                    is_excused = is_first and _is_int_or_string(branch)
+                    rest = branch | {"anyOf": None} if is_excused else branch
                     self._branch(rest, (*path, name, index), outside)
 
     def _branch(self, schema: Any, path: FieldPath, outside: Schema | None) -> None:
@@ -142,9 +158,7 @@ class Survey:
         if schema.get("items") is not None:
             parts["items",] = schema["items"]
         for steps, part in parts.items():
-            declared: Any = outside
-            for step in steps:
-                declared = declared.get(step) if type(declared) is dict else None
+            declared = dig(outside, *steps)
             if outside is not None and declared is None:
                 message = f"`{steps[-1]}` must also be declared outside the alternatives"
                 self.faults.append((path + steps, message))
@@ -171,7 +185,6 @@ def _type_faults(schema: Schema) -> Iterator[Fault]:
         yield ("type",), "an array must have `items`"
     if get(INT_OR_STRING) and (get(PRESERVE) or get(EMBEDDED)):
         yield (INT_OR_STRING,), f"`{INT_OR_STRING}` excludes `{PRESERVE}` and `{EMBEDDED}`"
-    if get(MAP_TYPE) is not None and (
-        kind != "object" or get(MAP_TYPE) not in ("atomic", "granular")
-    ):
+    style = get(MAP_TYPE)
+    if style is not None and (kind != "object" or style not in ("atomic", "granular")):
         yield (MAP_TYPE,), f"`{MAP_TYPE}` must be 'atomic' or 'granular', and on an object"
