@@ -6,9 +6,16 @@ import marshal
 from collections import defaultdict
 from collections.abc import Callable
 
-from kpreflight.engine.running import Outcomes, crash, run_on_each, subjects_of, summarise_each
+from kpreflight.engine.running import (
+    Outcomes,
+    crash,
+    run_on_each,
+    run_on_parts,
+    subjects_of,
+    summarise_each,
+)
 from kpreflight.findings import ERROR, WARNING, Field, Finding, NotChecked, Outcome
-from kpreflight.kube.node import GuardedNode, Node
+from kpreflight.kube.node import Node
 from kpreflight.kube.pods import EMBEDDED_TYPES, each
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.registry import Rulebook
@@ -19,8 +26,6 @@ from kpreflight.schema.gates import is_replaced_volume, is_stored_unvalidated
 from kpreflight.settings import Settings
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import TOO_DEEP
-
-_Parts = dict[Shape, list[tuple[Resource, Visit]]]
 
 
 class ObjectChecker:
@@ -36,16 +41,16 @@ class ObjectChecker:
     def check_all(self, objects: list[tuple[Resource, bool]]) -> Outcomes:
         """Each object comes with whether a deployer fills in its `${VAR}`."""
         outcomes: Outcomes = defaultdict(list)
-        parts: _Parts = defaultdict(list)
+        visits: list[Visit] = []
         kinds: dict[str, list[Node]] = defaultdict(list)
         for resource, variables in objects:
             resource.settings = self._settings
-            if _guarded(self._decode, resource, outcomes, parts, variables):
+            if _guarded(self._decode, resource, outcomes, visits, variables):
                 kinds[resource.gk].append(resource.root)
         for roots in kinds.values():
             for rule in self.rulebook.rules("object", subjects_of(roots[0].resource)):
                 run_on_each(rule, roots, outcomes)
-        self._check_parts(parts, outcomes)
+        self._check_parts(visits, outcomes)
         for root in kinds.get("apps/StatefulSet", ()) if outcomes else ():
             _lower_unvalidated(root.resource, outcomes.get(root.resource, []))
         for gk, roots in kinds.items():
@@ -57,7 +62,7 @@ class ObjectChecker:
         return outcomes
 
     def _decode(
-        self, resource: Resource, outcomes: Outcomes, parts: _Parts, variables: bool
+        self, resource: Resource, outcomes: Outcomes, visits: list[Visit], variables: bool
     ) -> bool:
         """False if no rule may look at the object."""
         data, found = resource.data, []
@@ -68,70 +73,67 @@ class ObjectChecker:
                 outcomes[resource] += found
                 return False
         api = api_of(self._settings.minor)
-        visits: list[Visit] = []
         unserved = None
         if shape := api.shape_of(resource.api_version, resource.kind):
             found += decode(resource.root, shape, visits)
         elif not resource.is_companion:
+            unserved = _unserved(resource)
             if data.get("metadata") is not None:
-                found += decode(resource.root["metadata"], api.named(OBJECT_META), visits)
-            if unserved := _unserved(resource):
+                shape = api.named(OBJECT_META)
+                found += decode(resource.root["metadata"], shape, [] if unserved else visits)
+            if unserved:
                 found.append(unserved)
                 _forget_body(resource)
         if found:
             outcomes[resource] += found
-        if not unserved:
-            _sort_into(parts, visits, resource)
         return not unserved
 
-    def _check_parts(self, parts: _Parts, outcomes: Outcomes) -> None:
-        for shape, found in parts.items():
-            if rules := self.rulebook.rules("object", shape.subjects):
-                nodes = [
-                    (GuardedNode if resource.unknown else Node)(value, path, resource)
-                    for resource, (_, value, path) in found
-                ]
-                for rule in rules:
-                    run_on_each(rule, nodes, outcomes)
+    def _check_parts(self, visits: list[Visit], outcomes: Outcomes) -> None:
+        by_shape: dict[Shape, list[Visit]] = defaultdict(list)
+        for visit in visits:
+            by_shape[visit[0]].append(visit)
+        for shape, alike in by_shape.items():
+            for rule in self.rulebook.rules("object", shape.subjects):
+                run_on_parts(rule, alike, outcomes)
 
     def _check_embedded(self, resources: list[Resource], outcomes: Outcomes) -> None:
         """The pod template in a Rollout or the like. Its controller judges it, not the server."""
         own: Outcomes = defaultdict(list)
-        parts: _Parts = defaultdict(list)
+        visits: list[Visit] = []
         for resource in resources:
-            _guarded(self._decode_embedded, resource, own, parts)
-        self._check_parts(parts, own)
+            _guarded(self._decode_embedded, resource, own, visits)
+        self._check_parts(visits, own)
         for resource, found in own.items():
             _lower(found, ("schema/", "api/"), lambda at: True)
             outcomes[resource] += found
 
-    def _decode_embedded(self, resource: Resource, outcomes: Outcomes, parts: _Parts) -> bool:
+    def _decode_embedded(self, resource: Resource, outcomes: Outcomes, visits: list[Visit]) -> bool:
         pattern, type_name = EMBEDDED_TYPES[resource.gk]
         shape = api_of(self._settings.minor).named(type_name)
-        visits: list[Visit] = []
         # Decoding cleans the data, and the CRD's schema must judge what was written.
         resource.as_written = marshal.loads(marshal.dumps(resource.data))
         for node in each(resource.root, pattern):
             outcomes[resource] += decode(node, shape, visits)
-        _sort_into(parts, visits, resource)
         return True
 
 
-def _sort_into(parts: _Parts, visits: list[Visit], resource: Resource) -> None:
-    for visit in visits:
-        parts[visit[0]].append((resource, visit))
-
-
 def _guarded(
-    step: Callable[..., bool], resource: Resource, outcomes: Outcomes, *more: object
+    step: Callable[..., bool],
+    resource: Resource,
+    outcomes: Outcomes,
+    visits: list[Visit],
+    *more: bool,
 ) -> bool:
+    """If the step fails, no rule sees what it had decoded so far."""
+    visited = len(visits)
     try:
-        return step(resource, outcomes, *more)
+        return step(resource, outcomes, visits, *more)
     except RecursionError:
         where = Field(resource, ("kind",))
         outcomes[resource].append(Finding(where, TOO_DEEP, rule="yaml/limit", severity=ERROR))
     except Exception as error:
         outcomes[resource].append(crash("the schema check", resource, error))
+    del visits[visited:]
     return False
 
 

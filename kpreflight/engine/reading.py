@@ -156,6 +156,8 @@ def combine(job: Job, documents: list[Document], checked: list[Checked]) -> Resu
 
 
 def _holds_manifests(checked: list[Checked]) -> bool:
+    if checked and checked[0].resources:
+        return True
     manifests = [each for each in checked if each.is_manifest]
     # One object loses its `apiVersion`. When many have none, this is some other tool's format.
     return len(manifests) > 0 and (

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
-from kpreflight.kube.node import Node, UndecidableError
+from kpreflight.kube.node import GuardedNode, Node, UndecidableError
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Cluster, Scope
 from kpreflight.rules.registry import EVERY_OBJECT, Rule
+from kpreflight.schema.decode import Visit
 
 INTERNAL_ERROR = "input/internal-error"
 Outcomes = dict[Resource, list[Outcome]]  # Always a `defaultdict`.
@@ -47,6 +50,17 @@ def run_on_each(rule: Rule, nodes: list[Node], outcomes: Outcomes) -> None:
                 _keep(rule, outcome, outcomes[node.resource])
         except Exception as error:
             outcomes[node.resource] += _failure(rule, node.resource, error)
+
+
+def run_on_parts(rule: Rule, visits: list[Visit], outcomes: Outcomes) -> None:
+    if is_sound := rule.unless:
+        with suppress(Exception):  # Then the rule looks at all, and fails on the one to blame.
+            visits = [visit for visit in visits if not is_sound(visit[1])]
+    nodes = [
+        (GuardedNode if resource.unknown else Node)(value, path, resource)
+        for _, value, path, resource in visits
+    ]
+    run_on_each(rule, nodes, outcomes)
 
 
 def summarise_each(rule: Rule, resources: list[Resource], outcomes: Outcomes) -> None:

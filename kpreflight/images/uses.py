@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, pod_templates
+from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, decoded_templates
 from kpreflight.kube.resource import Resource, summary
 from kpreflight.source.paths import FieldPath
 
@@ -23,6 +23,7 @@ _CATALOGS = {
 }
 IMAGE_USERS = (*POD_HOLDERS, *_CATALOGS)
 _INJECTED = "auto"  # Istio's webhook replaces it.
+_KEEL = "keel.sh/policy"
 
 
 class ImageUse(NamedTuple):
@@ -51,19 +52,15 @@ def image_uses(resource: Resource) -> list[ImageUse]:
         for use in uses
         if type(use.text) is str
         and use.text.strip() not in ("", _INJECTED)
-        and not resource.is_unknown(use.path)
+        and not (resource.unknown and resource.is_unknown(use.path))
     ]
-
-
-def decoded_templates(resource: Resource) -> list[Node]:
-    """Leaves out those whose pod spec is unknown as a whole."""
-    templates = pod_templates(resource)
-    return [each for each in templates if not resource.is_unknown((*each.path, "spec"))]
 
 
 def _in_pods(resource: Resource) -> Iterator[ImageUse]:
     metadata = _mapping(resource.data, "metadata")
-    is_followed = any("keel.sh/policy" in _mapping(metadata, k) for k in ("annotations", "labels"))
+    is_followed = _KEEL in _mapping(metadata, "annotations") or _KEEL in _mapping(
+        metadata, "labels"
+    )
     for template in decoded_templates(resource):
         pod, path = _mapping(template.raw, "spec"), (*template.path, "spec")
         inherited = pod.get("securityContext", {})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from kpreflight.kube.quantity import parse_quantity
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 
 if TYPE_CHECKING:
     from kpreflight.kube.resource import Resource
@@ -40,13 +40,7 @@ class Node:
         return self.__class__(child, self.path + (key,), self.resource)  # noqa: RUF005
 
     def at(self, *path: str | int) -> Node:
-        raw = self.raw
-        try:
-            for key in path:
-                raw = None if type(raw) is str else raw[key]
-        except (KeyError, IndexError, TypeError):
-            raw = None
-        return self.__class__(raw, self.path + path, self.resource)
+        return self.__class__(dig(self.raw, *path), self.path + path, self.resource)
 
     def __bool__(self) -> bool:
         """Whether the field is set, even to `false`, `0` or something empty."""
@@ -167,4 +161,4 @@ class GuardedNode(Node):
 
     @property
     def known(self) -> bool:
-        return not (self.resource.is_unknown(self.path) or self.resource.holds_unknown(self.path))
+        return self.resource.is_known(self.path)

@@ -66,6 +66,14 @@ def pod_templates(resource: Resource) -> list[Node]:
     return [] if pattern is None else each(resource.root, pattern)
 
 
+def decoded_templates(resource: Resource) -> list[Node]:
+    """Leaves out those whose pod spec is unknown as a whole."""
+    templates = pod_templates(resource)
+    if resource.unknown:
+        return [each for each in templates if not resource.is_unknown((*each.path, "spec"))]
+    return templates
+
+
 def containers(pod: Node) -> Iterator[Node]:
     for name in CONTAINER_LISTS:
         if name in pod:

@@ -10,7 +10,7 @@ from kpreflight.kube.node import Node
 from kpreflight.kube.pods import CONTAINER_LISTS, each
 from kpreflight.kube.reference_sites import CLAIM, LOOSELY, TO_START, Site, sites_of
 from kpreflight.kube.resource import Resource, summary
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 
 
 class Reference(NamedTuple):
@@ -81,9 +81,10 @@ def _walk(
 
 def target_kind(site: Site, holder: dict[str, Any]) -> str | None:
     """The kind that the mapping at a site refers to, if it is one that the table knows."""
-    kind = holder.get("kind") if site.kinds else None
+    if not site.kinds:
+        return site.target
+    kind, group = holder.get("kind"), holder.get("group")
     gk = next((gk for gk in site.kinds if gk.endswith(f"/{kind}")), "") if kind else site.target
-    group = holder.get("group") if site.kinds else None
     return gk if gk and (not group or gk.startswith(f"{group}/")) else None
 
 
@@ -111,9 +112,8 @@ def _parts(
 ) -> tuple[tuple[str, str | int, FieldPath], ...]:
     found: list[tuple[str, str | int, FieldPath]] = []
     for what, at in site.parts:
-        steps = tuple(at.split("."))
-        if steps[0] in holder:
-            for node in each(Node(holder, path, resource), steps):
+        if at.partition(".")[0] in holder:
+            for node in each(Node(holder, path, resource), tuple(at.split("."))):
                 if type(node.raw) in (str, int) and not resource.is_unknown(node.path):
                     found.append((what, node.raw, node.path))
     return tuple(found)
@@ -124,11 +124,10 @@ def _is_unmounted(resource: Resource, path: FieldPath) -> bool:
     if "volumes" not in path:
         return False
     at = path.index("volumes")
-    pod = resource.at(*path[:at]).raw
-    name = pod["volumes"][path[at + 1]].get("name")
-    return not any(
-        mount.get("name") == name
+    pod = dig(resource.data, *path[:at])
+    return pod["volumes"][path[at + 1]].get("name") not in [
+        mount.get("name")
         for key in CONTAINER_LISTS
         for container in pod.get(key, ())
         for mount in container.get("volumeMounts", ())
-    )
+    ]

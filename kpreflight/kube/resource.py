@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kpreflight.kube.node import GuardedNode, Node
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 
 if TYPE_CHECKING:
     from kpreflight.kube.unit import Unit
@@ -22,6 +22,7 @@ COMPANION_GROUP = "files.kpreflight"
 _NO_PATHS: frozenset[FieldPath] = frozenset()
 
 
+@lru_cache(1024)
 def group_kind(api_version: str, kind: str) -> str:
     """`apps/Deployment`, `core/Service`: how rules and indexes name a kind."""
     return f"{api_version.rpartition('/')[0] or 'core'}/{kind}"
@@ -94,16 +95,18 @@ class Resource:
 
     @property
     def data(self) -> dict[str, Any]:
-        if isinstance(self._data, bytes):
-            self._data = dict(marshal.loads(self._data))
-        return self._data
+        data = self._data
+        if type(data) is bytes:
+            data = self._data = marshal.loads(data)
+        return data  # type: ignore[return-value]
 
     @property
     def root(self) -> Node:
         return (GuardedNode if self.unknown else Node)(self.data, (), self)
 
     def at(self, *path: str | int) -> Node:
-        return self.root.at(*path)
+        view = GuardedNode if self.unknown else Node
+        return view(dig(self.data, *path), path, self)
 
     @property
     def group(self) -> str:
@@ -133,6 +136,10 @@ class Resource:
         unknown = self.unknown
         return bool(unknown) and any(path[:n] in unknown for n in range(1, len(path) + 1))
 
+    def is_known(self, path: FieldPath) -> bool:
+        """Whether the value at the path, and all that it holds, can be read."""
+        return not (self.unknown and (self.holds_unknown(path) or self.is_unknown(path)))
+
     def holds_unknown(self, path: FieldPath) -> bool:
         return path in self._unknown_parents
 
@@ -148,10 +155,9 @@ def summary(extract: Callable[[Resource], T]) -> Callable[[Resource], T]:
 
     @wraps(extract)
     def remembered(resource: Resource) -> T:
-        summaries = resource.summaries
+        summaries: dict[str, T] = resource.summaries
         if key not in summaries:
             summaries[key] = extract(resource)
-        result: T = summaries[key]
-        return result
+        return summaries[key]
 
     return remembered

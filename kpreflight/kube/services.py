@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from kpreflight.kube.node import Node, UndecidableError
 from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, containers, pod_templates
 from kpreflight.kube.resource import Resource, summary
 from kpreflight.kube.world import Index, Scope, may_share_namespace
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 
 # Controllers put these on pods, so no template shows them.
 _ADDED_LABELS = frozenset(
@@ -19,6 +21,10 @@ _ADDED_LABELS = frozenset(
         *("job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index"),
     }
 )
+SELECTORS = {
+    "policy/PodDisruptionBudget": ("spec", "selector"),
+    "networking.k8s.io/NetworkPolicy": ("spec", "podSelector"),
+}
 
 
 class Pods(NamedTuple):
@@ -37,22 +43,24 @@ class ServiceFacts(NamedTuple):
 
 
 Selected = tuple[Resource, Pods]
+_Entry = tuple[str | None, Mapping[str, str], Any]  # Namespace, labels and thing.
+_FEW_ENTRIES = 8
 
 
 @summary
 def pods_of(resource: Resource) -> tuple[Pods, ...]:
     found = []
     for template in pod_templates(resource):
-        labels, pod = template.at("metadata", "labels"), template["spec"].raw or {}
-        ports = tuple(
+        labels, pod = template.at("metadata", "labels"), dig(template.raw, "spec") or {}
+        ports = [
             (port.get("name"), port.get("containerPort"))
             for key in CONTAINER_LISTS
             for container in pod.get(key, ())
             for port in container.get("ports", ())
-        )
+        ]
         is_blurred = bool(resource.unknown) and not _has_known_ports(template["spec"])
         known_labels = (labels.raw or {}) if labels.known else None
-        found.append(Pods(template.path, known_labels, None if is_blurred else ports))
+        found.append(Pods(template.path, known_labels, None if is_blurred else tuple(ports)))
     return tuple(found)
 
 
@@ -65,15 +73,25 @@ def _has_known_ports(pod: Node) -> bool:
 
 @summary
 def service_facts(service: Resource) -> ServiceFacts:
-    spec = service.root["spec"]
-    selector, ports, labels = spec["selector"], spec["ports"], service.at("metadata", "labels")
-    is_alias = spec["type"].raw == "ExternalName"
-    listed = tuple((p.get("name"), p.get("port"), p.get("targetPort")) for p in ports.raw or ())
-    return ServiceFacts(
-        without_added_labels(selector.raw or {}) if selector.known and not is_alias else None,
-        listed if ports.known and not is_alias else None,
-        (labels.raw or {}) if labels.known else None,
+    data = service.data
+    spec, labels = data.get("spec", {}), dig(data, "metadata", "labels") or {}
+    is_alias = spec.get("type") == "ExternalName"
+    ports = tuple(
+        [(p.get("name"), p.get("port"), p.get("targetPort")) for p in spec.get("ports", ())]
     )
+    has_selector = not is_alias and service.is_known(("spec", "selector"))
+    return ServiceFacts(
+        without_added_labels(spec.get("selector", {})) if has_selector else None,
+        ports if not is_alias and service.is_known(("spec", "ports")) else None,
+        labels if service.is_known(("metadata", "labels")) else None,
+    )
+
+
+@summary
+def selected_labels(owner: Resource) -> dict[str, str] | None:
+    """What a disruption budget or a network policy selects by. None when it is unknown."""
+    path = (*SELECTORS[owner.gk], "matchLabels")
+    return without_added_labels(dig(owner.data, *path) or {}) if owner.is_known(path) else None
 
 
 def without_added_labels(selector: Mapping[str, Any]) -> dict[str, str]:
@@ -81,42 +99,53 @@ def without_added_labels(selector: Mapping[str, Any]) -> dict[str, str]:
 
 
 class LabelIndex:
-    """Finds labelled things without looking at all of them."""
+    """Finds labelled things, among many without looking at all of them."""
 
     def __init__(self, labelled: Iterable[tuple[Resource, Mapping[str, str] | None, Any]]) -> None:
-        self._by_label: dict[tuple[str, str], dict[str | None, list[Any]]] = {}
+        self._entries: list[_Entry] = []
         self._unlabelled: list[Resource] = []
         for resource, labels, thing in labelled:
             if labels is None:
                 self._unlabelled.append(resource)
-                continue
-            namespace, entry = resource.namespace, (labels, thing)
-            for pair in labels.items():
-                self._by_label.setdefault(pair, {}).setdefault(namespace, []).append(entry)
+            else:
+                self._entries.append((resource.namespace, labels, thing))
 
     def matching(self, selector: Mapping[str, str], namespace: str | None) -> list[Any]:
-        fewest: list[list[Any]] | None = None
-        for pair in selector.items():
-            spaces = self._by_label.get(pair)
-            if spaces is None:
-                return []
-            keys = spaces if namespace is None else (namespace, None)
-            lists = [spaces[key] for key in keys if key in spaces]
-            if fewest is None or sum(map(len, lists)) < sum(map(len, fewest)):
-                fewest = lists
+        is_small = len(self._entries) <= _FEW_ENTRIES
         wanted = selector.items()
         return [
-            thing for found in fewest or () for labels, thing in found if wanted <= labels.items()
+            thing
+            for own, labels, thing in (
+                self._entries if is_small else self._likely(selector, namespace)
+            )
+            if wanted and wanted <= labels.items() and may_share_namespace(own, namespace)
         ]
 
     def has_unknown_labels(self, namespace: str | None) -> bool:
         return any(may_share_namespace(r.namespace, namespace) for r in self._unlabelled)
 
+    def _likely(self, selector: Mapping[str, str], namespace: str | None) -> Iterable[_Entry]:
+        """Those in reach that have the selector's rarest label."""
+        choices = []
+        for pair in selector.items():
+            spaces = self._by_label.get(pair, {})
+            keys = spaces if namespace is None else (namespace, None)
+            choices.append([spaces[key] for key in keys if key in spaces])
+        return chain(*min(choices, key=lambda lists: sum(map(len, lists)), default=()))
+
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, str], dict[str | None, list[_Entry]]]:
+        by_label: dict[tuple[str, str], dict[str | None, list[_Entry]]] = {}
+        for entry in self._entries:
+            for pair in entry[1].items():
+                by_label.setdefault(pair, {}).setdefault(entry[0], []).append(entry)
+        return by_label
+
 
 def pod_index(index: Index) -> LabelIndex:
     """For `Index.derived`. Its things are `Selected`."""
     holders = index.of_kind(*POD_HOLDERS)
-    return LabelIndex((r, pods.labels, (r, pods)) for r in holders for pods in pods_of(r))
+    return LabelIndex([(r, pods.labels, (r, pods)) for r in holders for pods in pods_of(r)])
 
 
 def service_index(index: Index) -> LabelIndex:

@@ -43,7 +43,8 @@ class Index:
     def of_kind(self, *gks: str) -> Sequence[Resource]:
         if len(gks) == 1:
             return self.by_kind.get(gks[0], ())
-        return [resource for gk in gks for resource in self.by_kind.get(gk, ())]
+        by_kind = self.by_kind
+        return [resource for gk in gks if gk in by_kind for resource in by_kind[gk]]
 
     def named(self, gk: str, name: str) -> Sequence[Resource]:
         """In any namespace."""

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 EVERY_OBJECT = "*"
 # A kind (`apps/Deployment`), a built-in type wherever it occurs (`core.Probe`), or several.
 Subject = str | tuple[str, ...]
+# Whether the plain value of a built-in type is so ordinary that a rule has nothing to say.
+QuickTest = Callable[[dict[str, Any]], object]
 
 ObjectCheck = TypeVar("ObjectCheck", bound=Callable[[Node], Iterable[Outcome]])
 CrossCheck = TypeVar("CrossCheck", bound="Callable[[Resource, Scope], Iterable[Outcome]]")
@@ -34,6 +36,7 @@ class Rule(NamedTuple):
     severity: Severity
     check: Callable[..., Any]
     also: tuple[str, ...] = ()  # Other ids that its findings may name.
+    unless: QuickTest | None = None
 
 
 # By stage and subject.
@@ -41,21 +44,30 @@ DECLARED: dict[tuple[str, str], list[Rule]] = defaultdict(list)
 
 
 def _declare(
-    stage: str, id: str, severity: Severity, subject: Subject, also: tuple[str, ...]
+    stage: str,
+    id: str,
+    severity: Severity,
+    subject: Subject,
+    also: tuple[str, ...],
+    unless: QuickTest | None = None,
 ) -> Callable[[Any], Any]:
     def register(check: Callable[..., Any]) -> Any:
         for name in (subject,) if isinstance(subject, str) else subject:
-            DECLARED[stage, name].append(Rule(id, severity, check, also))
+            DECLARED[stage, name].append(Rule(id, severity, check, also, unless))
         return check
 
     return register
 
 
 def rule(
-    id: str, severity: Severity, subject: Subject, also: tuple[str, ...] = ()
+    id: str,
+    severity: Severity,
+    subject: Subject,
+    also: tuple[str, ...] = (),
+    unless: QuickTest | None = None,
 ) -> Callable[[ObjectCheck], ObjectCheck]:
     """A check of one object or one part of it. It runs in a worker and sees nothing else."""
-    return _declare("object", id, severity, subject, also)
+    return _declare("object", id, severity, subject, also, unless)
 
 
 def cross_rule(

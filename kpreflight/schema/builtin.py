@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from kpreflight.schema.gates import dropped_fields
+from kpreflight.schema.scalar_forms import ACCEPTS
 from kpreflight.schema.versions import definitions_path
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
@@ -42,6 +43,7 @@ class Shape:
         if "x-kubernetes-group-version-kind" in schema:
             self.discarded.append("status")
         self.form = _form(schema, self.name)
+        self.accepts = ACCEPTS.get(self.form)  # None for a collection.
         # A value of this Python type needs no closer look.
         self.plain = {"string": str, "boolean": bool, "int-or-string": str}.get(self.form)
 

@@ -9,17 +9,18 @@ from typing import Any
 
 from kpreflight.findings import Finding
 from kpreflight.kube.node import Node
+from kpreflight.kube.resource import Resource
 from kpreflight.schema.builtin import Shape
-from kpreflight.schema.scalar_forms import ACCEPTS, ZERO
+from kpreflight.schema.scalar_forms import ZERO
 from kpreflight.source.paths import FieldPath
 
-# A struct that was met: its type, its value and its path.
-Visit = tuple[Shape, dict[str, Any], FieldPath]
+# A struct that was met: its type, its value, its path and its object.
+Visit = tuple[Shape, dict[str, Any], FieldPath, Resource]
 
 
 def decode(node: Node, shape: Shape, visits: list[Visit]) -> list[Finding]:
     """Clean `node` in place, add its structs to `visits`, and mark what is invalid as unknown."""
-    walk = _Walk(visits)
+    walk = _Walk(node.resource, visits)
     if node.path:
         walk.value(shape, node.raw, node.parent.raw, node.key, node.path)
     else:
@@ -35,14 +36,16 @@ def decode(node: Node, shape: Shape, visits: list[Visit]) -> list[Finding]:
 
 
 class _Walk:
-    def __init__(self, visits: list[Visit]) -> None:
-        self.visits = visits
+    __slots__ = ("dropped", "mistyped", "resource", "unknown_fields", "visits")
+
+    def __init__(self, resource: Resource, visits: list[Visit]) -> None:
+        self.resource, self.visits = resource, visits
         self.unknown_fields: list[FieldPath] = []
         self.mistyped: list[tuple[FieldPath, Shape, Any]] = []
         self.dropped: list[tuple[dict[str, Any], str]] = []
 
     def struct(self, shape: Shape, value: dict[str, Any], path: FieldPath) -> None:
-        self.visits.append((shape, value, path))
+        self.visits.append((shape, value, path, self.resource))
         fields = shape.fields
         for name, item in value.items():
             field = fields[name] if name in fields else shape.field(name)
@@ -50,19 +53,24 @@ class _Walk:
                 self.unknown_fields.append((*path, name))
             elif type(item) is field.plain:
                 continue
-            elif name in shape.discarded and item is not None:
-                # Its types must be right, but no rule looks at it.
-                visited = len(self.visits)
-                fits = self.fits(field, item, (*path, name))
-                del self.visits[visited:]
-                if fits:
+            elif item is None:
+                pass
+            elif name in shape.discarded:
+                if self.fits_unseen(field, item, (*path, name)):
                     continue
             elif field.form == "struct" and type(item) is dict:
                 self.struct(field, item, path + (name,))  # noqa: RUF005
                 continue
-            elif item is not None and self.fits(field, item, path + (name,)):  # noqa: RUF005
+            elif (field.accepts and field.accepts(item)) or self.fits(field, item, (*path, name)):
                 continue
             self.dropped.append((value, name))
+
+    def fits_unseen(self, shape: Shape, value: Any, path: FieldPath) -> bool:
+        """The types of a discarded field must be right, but no rule looks at it."""
+        visited = len(self.visits)
+        fits = self.fits(shape, value, path)
+        del self.visits[visited:]
+        return fits
 
     def fits(self, shape: Shape, value: Any, path: FieldPath) -> bool:
         form, kind = shape.form, type(value)
@@ -72,11 +80,11 @@ class _Walk:
             for key, item in enumerate(value) if kind is list else value.items():
                 if is_struct and type(item) is dict:
                     self.struct(element, item, path + (key,))  # noqa: RUF005
-                elif type(item) is not plain:
+                elif type(item) is not plain and not (element.accepts and element.accepts(item)):
                     self.value(element, item, value, key, path + (key,))  # noqa: RUF005
         elif kind is dict and form == "struct":
             self.struct(shape, value, path)
-        elif form not in ACCEPTS or not ACCEPTS[form](value):
+        elif not (shape.accepts and shape.accepts(value)):
             self.mistyped.append((path, shape, value))
             return False
         return True

@@ -18,7 +18,7 @@ from kpreflight.source.scalars import NotFiniteError, resolve
 #   opens       the key, or -1 for an item, if the value may follow on deeper lines
 Line = tuple[int, int, str | None, Any, bool, str | int | None]
 
-BLANK = -1  # The level of an empty line or a comment.
+BLANK = -2  # The level of an empty line or a comment.
 UNUSUAL = object()  # A value that is left to libyaml.
 NEITHER = object()  # The value of a line that is no entry and no item.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 FieldPath = tuple[str | int, ...]
 
@@ -28,3 +29,15 @@ def spell(path: FieldPath) -> str:
 def _is_map(parent: str | int, key: str | int) -> bool:
     is_plain_selector = parent == "selector" and key not in ("matchLabels", "matchExpressions")
     return is_plain_selector or parent in _MAPS
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The plain value at a path, or None, whatever the shape of the data."""
+    for step in path:
+        if type(value) is dict:
+            value = value.get(step)
+        elif type(value) is list and type(step) is int and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value

@@ -41,20 +41,20 @@ def read_quickly(text: str, rows: Rows | None = None) -> Any:
 def _nest(lines: list[str], rows: Rows | None) -> Any:
     top: list[Any] = [None]
     holder: Any = top
-    depth = BLANK - 1  # The level of the holder's entries.
+    depth = BLANK + 1  # The level of the holder's entries.
     open_key: str | int | None = 0
     outer: list[tuple[int, Any]] = []
     unread = iter(lines)
-    for level, item_level, key, value, is_scalar, opens in map(line_of, unread):
+    for level, item_level, key, written, is_scalar, opens in map(line_of, unread):
         if level != depth:
-            if level == BLANK:
-                continue
             if level < depth:
+                if level == BLANK:
+                    continue
                 while level < depth:
                     depth, holder = outer.pop()
                 if level != depth:
                     raise _DoubtError
-            elif open_key is not None and value is not NEITHER:
+            elif open_key is not None and written is not NEITHER:
                 outer.append((depth, holder))
                 inner: Any = [] if level % 2 else {}
                 holder[open_key] = inner
@@ -72,8 +72,7 @@ def _nest(lines: list[str], rows: Rows | None) -> Any:
             depth, holder = item_level, inner
         if rows is not None:
             rows[id(holder), key or len(holder)] = _last_row(lines, unread)
-        if not is_scalar:
-            value = _compound(value, lines, unread, depth, len(outer))
+        value = written if is_scalar else _compound(written, lines, unread, depth, len(outer))
         if key is None:
             holder.append(value)
         elif key in holder:
@@ -101,7 +100,7 @@ def _continue_entry(
 ) -> None:
     """The last line belongs to the value on the line before, so read that again."""
     first = _last_row(lines, unread) - 1
-    if first < 0 or not _lies_within(lines[first + 1], level):
+    if level < 0 or not _lies_within(lines[first + 1], level):
         raise _DoubtError
     own_level, item_level, key, *_ = line_of(lines[first])
     if level != (item_level or own_level):

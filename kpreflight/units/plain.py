@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from operator import attrgetter
 
 from kpreflight.findings import NotChecked
 from kpreflight.kube.pods import CSV
@@ -67,42 +69,37 @@ def _size(entry: os.DirEntry[str]) -> int:
 
 
 def _bundle_around(folder: str, files: Files) -> str | None:
-    parent, name = os.path.split(folder)
-    annotations = os.path.join(parent, "metadata", "annotations.yaml")
-    return parent if name in _BUNDLE_FOLDERS and files.is_file(annotations) else None
+    if folder.rpartition(os.sep)[2] not in _BUNDLE_FOLDERS:
+        return None
+    parent = os.path.dirname(folder)
+    return parent if files.is_file(os.path.join(parent, "metadata", "annotations.yaml")) else None
 
 
 def _is_flat_bundle(folder: str, results: list[Loaded]) -> bool:
     """The layout before `manifests/`. Scaffolding keeps a stub of the same name in `bases/`."""
-    return os.path.basename(folder) != "bases" and any(
-        "clusterserviceversion" in os.path.basename(each.stream.path).lower()
-        for each in results
-        for resource in each.resources
-        if resource.gk == CSV
-    )
+    paths = [each.stream.path for each in results for r in each.resources if r.gk == CSV]
+    is_named = any("clusterserviceversion" in os.path.basename(path).lower() for path in paths)
+    return is_named and os.path.basename(folder) != "bases"
 
 
 def folder_units(loaded: Iterable[Loaded], files: Files) -> dict[str, Unit]:
     """By root. The objects of a folder come in the order in which kubectl applies them."""
-    folders: dict[str, list[Loaded]] = {}
+    by_prefix: dict[str, list[Loaded]] = defaultdict(list)
     for result in loaded:
         if result.resources:
-            folders.setdefault(os.path.dirname(result.stream.path), []).append(result)
+            by_prefix[result.stream.path.rpartition(os.sep)[0]].append(result)
     units: dict[str, Unit] = {}
-    for folder, results in folders.items():
+    for results in by_prefix.values():
+        folder = os.path.dirname(results[0].stream.path)
         bundle = _bundle_around(folder, files) or (_is_flat_bundle(folder, results) and folder)
         root = bundle or folder
         if root not in units:
             units[root] = (
                 Unit("olm", root, cluster=root) if bundle else Unit("plain", root, cluster=LOOSE)
             )
-        for result in sorted(results, key=_path):
+        for result in sorted(results, key=attrgetter("stream.path")):
             units[root].add(result.resources)
     return units
-
-
-def _path(result: Loaded) -> str:
-    return result.stream.path
 
 
 def excuse_forms(request: Request, loaded: list[Loaded]) -> None:

@@ -79,8 +79,9 @@ class _Verdicts(dict[Any, bool]):
 
     def __missing__(self, raw: Any) -> bool:
         passes = not self._problem(raw)
-        if len(self) < _MOST_REMEMBERED:
-            self[raw] = passes
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        self[raw] = passes
         return passes
 
 

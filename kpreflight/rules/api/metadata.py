@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from kpreflight.findings import Finding
 from kpreflight.kube import names
@@ -82,11 +81,11 @@ def _is_built_in(node: Node) -> bool:
 
 
 def _name_format(node: Node) -> Constraint:
-    resource = node.resource
-    if resource.gk in _NAMES:
-        return _NAMES[resource.gk]
+    gk = node.resource.gk
+    if gk in _NAMES:
+        return _NAMES[gk]
     # OpenShift serves its kinds from servers of its own, with looser names such as `ruby:2.7`.
-    return PATH_SEGMENT if resource.group.endswith(".openshift.io") else SUBDOMAIN
+    return PATH_SEGMENT if ".openshift.io/" in gk else SUBDOMAIN
 
 
 def _is_namespaced(node: Node) -> bool:
@@ -179,12 +178,15 @@ _METADATA = fields(
 
 
 def object_metadata(root: Node) -> list[Finding]:
+    raw = root.raw.get("metadata")
+    raw = raw if type(raw) is dict else {}
+    name, name_format = raw.get("name"), _name_format(root)
+    if name and name_format.holds(name) and _METADATA.holds(raw):
+        return []
     metadata = root["metadata"]
-    raw: dict[str, Any] = metadata.raw if type(metadata.raw) is dict else {}
-    found = list(_METADATA.explain(metadata)) if raw else []
-    if name := raw.get("name"):
-        if not (name_format := _name_format(root)).holds(name):
-            found += name_format.findings(metadata["name"])
+    found = _METADATA.findings(metadata) if raw else []
+    if name:
+        found += name_format.findings(metadata["name"])
     elif not metadata.get("generateName") and not root.resource.kind.endswith(_NAMELESS):
         found.append(missing(metadata["name"]))
     return found

@@ -42,7 +42,8 @@ def constrain(
         gated = GATED_FIELDS.get(name, {})
         own = cells | {key: _gated(*gate, cells.get(key)) for key, gate in gated.items()}
         TABLES[name] = own
-        declare(name, fields(*relations, **own).explain, also)
+        table = fields(*relations, **own)
+        rule(REQUIRED, ERROR, name, _IDS + also, unless=table.holds)(table.explain)
 
 
 def declare(subject: str, check: Explain, also: tuple[str, ...] = ()) -> None:

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from kpreflight.images.uses import decoded_templates
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import HOOKS, PROBES, containers, each
+from kpreflight.kube.pods import HOOKS, PROBES, containers, decoded_templates, each
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.args._line import FLAG, CommandLine
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import WARNING, Finding
 from kpreflight.kube.node import Node
@@ -33,19 +34,34 @@ SHELL_WORDS = (
 _DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", "curl", ""})
 
 
-@rule("args/flag-with-value", WARNING, (*CONTAINER, "core.ExecAction"), also=_OTHERS)
-def command_line(holder: Node) -> Iterator[Finding]:
-    command = holder.raw.get("command", ())
-    text = "\0".join(("", *command, *holder.raw.get("args", ()), ""))
-    is_odd = text.strip(PLAIN) or "sh\0" in text or "=-" in text or ",-" in text or "\0---" in text
-    if is_odd or "\0false\0" in text or (command and is_doubtful_program(command[0])):
-        from kpreflight.rules.args._checks import faults
-
-        yield from faults(holder)
-
-
 def is_doubtful_program(word: str) -> bool:
     return word in _DOUBTFUL_PROGRAMS or word[:1] == "-" or "=" in word or "," in word
+
+
+def _is_plain_line(holder: dict[str, Any]) -> bool:
+    command = holder.get("command", ())
+    text = "\0".join(("", *command, *holder.get("args", ()), ""))
+    is_odd = text.strip(PLAIN) or "sh\0" in text or "=-" in text or ",-" in text or "\0---" in text
+    return not (is_odd or "\0false\0" in text or (command and is_doubtful_program(command[0])))
+
+
+def _is_plain_value(variable: dict[str, Any]) -> bool:
+    value = variable.get("value", "")
+    is_residue = "e+" in value or "<n" in value or "%!" in value or "map[" in value
+    return not (is_residue or "$$" in value or value.startswith(_QUOTES))
+
+
+@rule(
+    "args/flag-with-value",
+    WARNING,
+    (*CONTAINER, "core.ExecAction"),
+    also=_OTHERS,
+    unless=_is_plain_line,
+)
+def command_line(holder: Node) -> Iterator[Finding]:
+    from kpreflight.rules.args._checks import faults
+
+    return faults(holder)
 
 
 @rule(
@@ -53,11 +69,9 @@ def is_doubtful_program(word: str) -> bool:
     WARNING,
     "core.EnvVar",
     also=("args/literal-quotes", "args/double-dollar"),
+    unless=_is_plain_value,
 )
 def environment_value(variable: Node) -> Iterator[Finding]:
-    value = variable.raw.get("value", "")
-    is_residue = "e+" in value or "<n" in value or "%!" in value or "map[" in value
-    if is_residue or "$$" in value or value[:1] in _QUOTES:
-        from kpreflight.rules.args._characters import environment_faults
+    from kpreflight.rules.args._characters import environment_faults
 
-        yield from environment_faults(variable)
+    return environment_faults(variable)

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
-from kpreflight.images.uses import decoded_templates
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import POD_HOLDERS
+from kpreflight.kube.pods import POD_HOLDERS, decoded_templates
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Index, Scope, World
 from kpreflight.rules.registry import cross_rule, rule

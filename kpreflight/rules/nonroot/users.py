@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import ERROR, WARNING, Edit, Finding, Fix, Label, NotChecked, Outcome
 from kpreflight.images.reference import reference_or_none
 from kpreflight.images.uses import ImageUse, image_uses, is_for_windows
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import CONTAINER_LISTS, POD, POD_HOLDERS, containers, pod_of
+from kpreflight.kube.pods import POD, POD_HOLDERS, containers, pod_of
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule, prepare, rule
@@ -32,12 +33,16 @@ def _demand(container: Node) -> list[Label]:
     return [Label(_effective(container, "runAsNonRoot"), "non-root is demanded here")]
 
 
-@rule("nonroot/root-user", ERROR, POD)
+def _names_no_root(pod: dict[str, Any]) -> bool:
+    for holder in (pod, *pod.get("initContainers", ()), *pod.get("containers", ())):
+        context = holder.get("securityContext", {})
+        if context.get("runAsUser") == 0 or "windowsOptions" in context:
+            return False
+    return "ephemeralContainers" not in pod
+
+
+@rule("nonroot/root-user", ERROR, POD, unless=_names_no_root)
 def root_user(pod: Node) -> Iterator[Finding]:
-    holders = [pod.raw, *(each for name in CONTAINER_LISTS for each in pod.raw.get(name, ()))]
-    contexts = [holder["securityContext"] for holder in holders if "securityContext" in holder]
-    if not any(each.get("runAsUser") == 0 or "windowsOptions" in each for each in contexts):
-        return
     field = ("windowsOptions", "runAsUserName") if is_for_windows(pod.raw) else ("runAsUser",)
     for container in containers(pod):
         user = _effective(container, *field)

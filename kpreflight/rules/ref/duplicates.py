@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from kpreflight.findings import INFO, WARNING, Field, Finding, Label
 from kpreflight.kube.resource import Resource
@@ -13,6 +14,7 @@ from kpreflight.kube.world import Cluster
 from kpreflight.rules.registry import EVERY_OBJECT, cluster_rule
 
 _NAME = ("metadata", "name")
+_KIND_AND_NAME = attrgetter("gk", "name")
 _SAMPLE_FOLDERS = (
     r"(?i)(^|[/\\_.-])(examples?|samples?|demos?|tests?|testdata|fixtures?|e2e|docs?)\b"
 )
@@ -21,6 +23,8 @@ _SAMPLE_FOLDERS = (
 @cluster_rule("ref/duplicate", WARNING, EVERY_OBJECT)
 def objects_are_defined_once(cluster: Cluster) -> Iterator[Finding]:
     for unit in cluster.units:
+        if len(set(map(_KIND_AND_NAME, unit.resources))) == len(unit.resources):
+            continue
         copies: dict[tuple[str, str, str | None], list[Resource]] = {}
         for resource in unit.resources:
             if resource.name:

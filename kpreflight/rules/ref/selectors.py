@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
-from kpreflight.kube.node import Node
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import (
+    SELECTORS,
     Selected,
     pods_behind,
+    selected_labels,
     selected_pods,
     service_facts,
-    without_added_labels,
 )
 from kpreflight.kube.world import Scope
 from kpreflight.rules.registry import cross_rule, prepare
@@ -22,8 +23,13 @@ from kpreflight.wording import closest, listed, quoted
 
 # Service meshes add containers that declare these.
 _INJECTED_PORTS = ("http-envoy-prom", "linkerd-admin", "linkerd-proxy", "dapr-metrics")
+_EFFECTS = {
+    "PodDisruptionBudget": "the budget protects nothing",
+    "NetworkPolicy": "the policy applies to nothing",
+}
 
 prepare("ref", SERVICE, service_facts)
+prepare("ref", tuple(SELECTORS), selected_labels)
 
 
 @cross_rule("ref/selects-nothing", WARNING, SERVICE, also=("ref/target-port",))
@@ -38,30 +44,28 @@ def service_reaches_pods(service: Resource, scope: Scope) -> Iterator[Finding]:
         yield from missed_pods(where, selector or {}, scope, "the Service has no endpoints")
 
 
-@cross_rule("ref/selects-nothing", WARNING, "policy/PodDisruptionBudget")
-def budget_reaches_pods(budget: Resource, scope: Scope) -> Iterator[Finding]:
-    return _reaches_pods(budget.at("spec", "selector"), scope, "the budget protects nothing")
-
-
-@cross_rule("ref/selects-nothing", WARNING, "networking.k8s.io/NetworkPolicy")
-def policy_reaches_pods(policy: Resource, scope: Scope) -> Iterator[Finding]:
-    return _reaches_pods(policy.at("spec", "podSelector"), scope, "the policy applies to nothing")
-
-
-def _reaches_pods(label_selector: Node, scope: Scope, effect: str) -> Iterator[Finding]:
-    labels, owner = label_selector["matchLabels"], label_selector.resource
-    selector = without_added_labels(labels.mapping)
+@cross_rule("ref/selects-nothing", WARNING, tuple(SELECTORS))
+def selector_reaches_pods(owner: Resource, scope: Scope) -> Iterator[Finding]:
+    selector = selected_labels(owner)
     if selector and selected_pods(scope, selector, owner.namespace) == []:
         from kpreflight.rules.ref._near_miss import missed_pods
 
-        yield from missed_pods(Field(owner, labels.path), selector, scope, effect)
+        where = Field(owner, (*SELECTORS[owner.gk], "matchLabels"))
+        yield from missed_pods(where, selector, scope, _EFFECTS[owner.kind])
 
 
 def _target_ports(service: Resource, selected: list[Selected]) -> Iterator[Finding]:
     ports = service_facts(service).ports
-    if not ports or any(pods.ports is None for _, pods in selected):
+    if not ports:
         return
-    declared = [port for _, pods in selected for port in pods.ports or ()]
+    declared: list[tuple[str | None, int | None]] = []
+    for _, pods in selected:
+        if pods.ports is None:
+            return
+        declared += pods.ports
+    reachable = set(chain(*declared))
+    if all((target or port) in reachable for _, port, target in ports):
+        return
     names = {name for name, _ in declared if name}
     unresolved = [
         (index, target)

@@ -25,15 +25,17 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.wording import closest, listed, quoted
 
 _PARTS = ("ref/missing-key", "ref/missing-port")
+_AUTOSCALER = "autoscaling/HorizontalPodAutoscaler"
+_SCALED_API_VERSION = ("spec", "scaleTargetRef", "apiVersion")
 
 
 @summary
 def _keys(holder: Resource) -> frozenset[str] | None:
     """None when they are unknown, or when the object is an empty shell to be filled later."""
-    fields = ("data", "stringData", "binaryData")
-    if any(holder.is_unknown((field,)) for field in fields):
+    fields, data = ("data", "stringData", "binaryData"), holder.data
+    if holder.unknown and any(holder.is_unknown((field,)) for field in fields):
         return None
-    return frozenset(key for field in fields for key in holder.data.get(field, ())) or None
+    return frozenset().union(*[data[field] for field in fields if field in data]) or None
 
 
 @summary
@@ -54,6 +56,13 @@ def _mounted_keys(workload: Resource) -> tuple[tuple[Reference, str, FieldPath],
     return tuple(found)
 
 
+@summary
+def _scaled_api_version(autoscaler: Resource) -> str | None:
+    node = autoscaler.at(*_SCALED_API_VERSION)
+    return node.text if node.known else None
+
+
+prepare("ref", _AUTOSCALER, _scaled_api_version)
 prepare("ref", REFERRING_KINDS, references)
 prepare("ref", POD_HOLDERS, _mounted_keys)
 prepare("ref", POD_HOLDERS, pods_of)  # For `selectors`, which is loaded only with a Service.
@@ -87,12 +96,14 @@ def mounted_keys_exist(workload: Resource, scope: Scope) -> Iterator[Finding]:
             yield from _missing_key(Field(workload, path), key, reference, targets, scope)
 
 
-@cross_rule("ref/missing-object", WARNING, "autoscaling/HorizontalPodAutoscaler")
+@cross_rule("ref/missing-object", WARNING, _AUTOSCALER)
 def scaled_kind_exists(autoscaler: Resource, scope: Scope) -> Iterator[Finding]:
+    written = _scaled_api_version(autoscaler)
     for reference in references(autoscaler):
-        node = autoscaler.at(*reference.path[:-1], "apiVersion")
-        targets = scope.find(reference.gk, reference.name, autoscaler.namespace)
-        if targets and node.text and not node.raw.startswith(f"{targets[0].group}/"):
+        if not written or written.startswith(f"{reference.gk.partition('/')[0]}/"):
+            continue
+        if targets := scope.find(reference.gk, reference.name, autoscaler.namespace):
+            node = autoscaler.at(*_SCALED_API_VERSION)
             meant = f"{targets[0].group}/{targets[0].version}"
             yield Finding(
                 node,
@@ -147,8 +158,8 @@ def _is_granted_too(binding: Resource, reference: Reference, meant: Resource | N
 def _missing_key(
     where: Field, key: str, reference: Reference, targets: Sequence[Resource], scope: Scope
 ) -> Iterator[Finding]:
-    key_sets = [_keys(target) for target in targets]
-    if any(keys is None or key in keys for keys in key_sets):
+    key_sets = list(map(_keys, targets))
+    if _may_hold(key_sets, key):
         return
     if not targets and not any(gk.endswith("Secret") and "." in gk for gk in scope.cluster.by_kind):
         return
@@ -156,7 +167,7 @@ def _missing_key(
 
     products = producers_of(scope, *reference[:2], reference.namespace_from(where.resource))
     key_sets += [product.keys for product in products]
-    if not key_sets or any(keys is None or key in keys for keys in key_sets):
+    if not key_sets or _may_hold(key_sets, key):
         return
     holder = targets[0] if targets else products[0].producer
     message = f"{reference.gk.partition('/')[2]} {quoted(reference.name)} has no key {quoted(key)}"
@@ -167,6 +178,10 @@ def _missing_key(
     elif reference.need == TO_START:
         finding.message += ", so the container cannot start"
     yield finding
+
+
+def _may_hold(key_sets: Sequence[Collection[str] | None], key: str) -> bool:
+    return any(keys is None or key in keys for keys in key_sets)
 
 
 def _missing_port(
