@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 
-from kpreflight.lsp.remote import Remote
+from kpreflight.lsp.analyst_process import AnalystProcess
 from kpreflight.lsp.stdio import claim_stdio
 
 
@@ -15,11 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     reader, writer = claim_stdio()
-    with Remote() as remote:  # It warms up on another core during the slow import of pygls.
+    with (
+        AnalystProcess() as analyst
+    ):  # It warms up on another core during the slow import of pygls.
         gc.disable()
         from kpreflight.lsp.server import create_server
 
-        server = create_server(remote)
+        server = create_server(analyst)
         gc.freeze()
         gc.enable()
         server.start_io(reader, writer)

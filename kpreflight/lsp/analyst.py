@@ -17,7 +17,7 @@ from kpreflight.engine.results import Diagnostic, Gap, Place, Related, Report
 from kpreflight.engine.run import analyse
 from kpreflight.errors import UsageError
 from kpreflight.images.facts import ImageFacts
-from kpreflight.lsp.custom_kinds import CustomKinds, Kind
+from kpreflight.lsp.custom_kinds import CustomKinds, VersionedKind
 from kpreflight.lsp.navigation import Navigator, Spot
 from kpreflight.lsp.offers import Offer, Surroundings, Wanted
 from kpreflight.lsp.own_findings import Context, Role
@@ -41,6 +41,8 @@ class Verdict(NamedTuple):
 
 
 class Analyst:
+    """The server calls these methods through `AnalystProcess`. All is kept by project."""
+
     def __init__(self) -> None:
         self._loaders: dict[str, RememberingLoader] = {}
         self._latest: dict[str, Analysis] = {}
@@ -94,10 +96,10 @@ class Analyst:
     def image_facts(self, project: str, reference: str) -> ImageFacts | None:
         return _of(project, self._rendered).world.images.get(reference)
 
-    def custom_kinds(self, project: str) -> list[Kind]:
+    def custom_kinds(self, project: str) -> list[VersionedKind]:
         return CustomKinds(_of(project, self._rendered)).served()
 
-    def custom_schema(self, project: str, file: str, kind: Kind) -> Any:
+    def custom_schema(self, project: str, file: str, kind: VersionedKind) -> Any:
         return CustomKinds(_of(project, self._rendered)).schema(file, kind)
 
     def _loader(self, project: str, unsaved: Mapping[str, str]) -> RememberingLoader:
@@ -116,10 +118,8 @@ def _shown_in(path: str, report: Report) -> Iterator[Diagnostic]:
         if finding.place.file == path:
             yield finding._replace(origin=None)
         elif finding.rule in (BUILD_FAILED, MISSING_RENDERER):
-            message, cause = (
-                f"{NOT_CHECKED}: {finding.message}",
-                Related(finding.place, "the cause"),
-            )
+            message = f"{NOT_CHECKED}: {finding.message}"
+            cause = Related(finding.place, "the cause")
             for place in (each.place for each in finding.related if each.place.file == path):
                 yield Diagnostic(finding.rule, finding.severity, message, place, related=(cause,))
 

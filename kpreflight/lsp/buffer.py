@@ -49,7 +49,7 @@ class Buffer:
         carrier = Carrier(self._analysed, self.text)
         carried = carrier.carry(self._verdict)
         verdict = {_identity(d): d for d in carried}
-        before = {_identity(d) for d in carrier.carry(self._own(self._analysed, False))}
+        before = {_identity(d) for d in carrier.carry(self._own(self._analysed))}
         own = [
             d._replace(units=verdict.get(_identity(d), d).units)
             for d in self._own(self.text, with_fixes)
@@ -59,7 +59,7 @@ class Buffer:
         kept = [d for d in carried if _identity(d) not in superseded]
         return sorted(own + kept, key=_identity)
 
-    def _own(self, text: Text, with_fixes: bool) -> list[Diagnostic]:
+    def _own(self, text: Text, with_fixes: bool = False) -> list[Diagnostic]:
         return self._checker.findings(text.content, with_fixes) if self._checker else []
 
 

@@ -57,14 +57,11 @@ def _matching_lines(old: list[str], new: list[str]) -> dict[int, int]:
     head = _common_start(old, new)
     tail = _common_start(old[head:][::-1], new[head:][::-1])
     old_end, new_end = len(old) - tail, len(new) - tail
-    blocks = [(0, head, 0, head), (old_end, len(old), new_end, len(new))]
+    pairs = [(index, index) for index in range(head)]
+    pairs += zip(range(old_end, len(old)), range(new_end, len(new)), strict=True)
     if (old_end - head) * (new_end - head) <= _MOST_LINE_PAIRS:
         matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], autojunk=False)
-        blocks += [
-            (a + head, b + head, c + head, d + head) for _, a, b, c, d in matcher.get_opcodes()
-        ]
-    return {
-        before + 1: after + 1
-        for a, b, c, d in blocks
-        for before, after in zip(range(a, b), range(c, d), strict=False)
-    }
+        for _, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+            block = zip(range(old_from, old_to), range(new_from, new_to), strict=False)
+            pairs += [(head + before, head + after) for before, after in block]
+    return {before + 1: after + 1 for before, after in pairs}

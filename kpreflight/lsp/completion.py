@@ -12,7 +12,8 @@ from kpreflight.kube.reference_sites import SERVICE, Site, sites_of
 from kpreflight.kube.references import target_kind
 from kpreflight.lsp.analyst import Analyst
 from kpreflight.lsp.cursor import PLACEHOLDER, Cursor
-from kpreflight.lsp.fields import FieldSchema, matches
+from kpreflight.lsp.custom_kinds import VersionedKind
+from kpreflight.lsp.fields import FieldSchema, fits_pattern
 from kpreflight.lsp.links import SERVICE_TARGET_PORT, choices_in_pods
 from kpreflight.lsp.offers import Offer, Wanted
 from kpreflight.lsp.questions import Questions
@@ -43,7 +44,7 @@ class Completer:
     async def suggestions(self) -> list[Suggestion]:
         resource, path = self._resource, self._cursor.path
         if path in (("apiVersion",), ("kind",)) and not self._cursor.on_key:
-            return await self._identities(str(path[0]))
+            return await (self._kinds() if path == ("kind",) else self._versions())
         if not (resource.api_version and resource.kind):
             return self._first_fields() if self._cursor.on_key and len(path) == 1 else []
         if not self._cursor.on_key:
@@ -63,27 +64,30 @@ class Completer:
         missing = (key for key in IDENTITY if key not in present)
         return [Suggestion(key, key + suffix, CompletionItemKind.Property) for key in missing]
 
-    async def _identities(self, key: str) -> list[Suggestion]:
-        resource = self._resource
-        if (
-            key == "kind"
-            and not resource.data.keys() & {"apiVersion", "metadata"}
-            and len(resource.data) > 1
-        ):
-            return []
+    async def _known_kinds(self) -> list[VersionedKind]:
         custom = await self._questions.ask(Analyst.custom_kinds) or []
         built_in = (each for each in self._questions.api.kinds if not each[1].endswith("List"))
-        known = sorted({*built_in, *custom})
-        if key == "apiVersion":
-            versions = [v for v, kind in known if kind == resource.kind] or [v for v, _ in known]
-            return [Suggestion(v, v, CompletionItemKind.Module) for v in dict.fromkeys(versions)]
-        can_add_version = "apiVersion" not in resource.data and self._line.startswith("kind")
-        return [
-            Suggestion(kind, kind, CompletionItemKind.Class, version, "", above)
-            for version, kind in [each for each in known if each[0] == resource.api_version]
-            or known
-            for above in [f"apiVersion: {version}{self._newline}" if can_add_version else ""]
-        ]
+        return sorted({*built_in, *custom})
+
+    async def _versions(self) -> list[Suggestion]:
+        known = await self._known_kinds()
+        fitting = [each for each in known if each[1] == self._resource.kind] or known
+        versions = dict.fromkeys(version for version, _ in fitting)
+        return [Suggestion(each, each, CompletionItemKind.Module) for each in versions]
+
+    async def _kinds(self) -> list[Suggestion]:
+        keys = self._resource.data.keys()
+        if len(keys) > 1 and keys.isdisjoint(("apiVersion", "metadata")):
+            return []  # This `kind` is some other tool's.
+        known = await self._known_kinds()
+        fitting = [each for each in known if each[0] == self._resource.api_version] or known
+        adds_version = "apiVersion" not in keys and self._line.startswith("kind")
+
+        def suggestion(version: str, kind: str) -> Suggestion:
+            above = f"apiVersion: {version}{self._newline}" if adds_version else ""
+            return Suggestion(kind, kind, CompletionItemKind.Class, version, line_above=above)
+
+        return [suggestion(version, kind) for version, kind in fitting]
 
     def _fields(self, holder: FieldSchema, path: FieldPath) -> Iterator[Suggestion]:
         present = self._resource.at(*path).mapping
@@ -113,7 +117,10 @@ class Completer:
             for offer in await self._offers(path)
             if isinstance(offer.value, fitting) and offer.value not in (PLACEHOLDER, "")
         ]
-        return list({each.label: each for each in reversed(listed + named)}.values())[::-1]
+        by_label: dict[str, Suggestion] = {}
+        for suggestion in listed + named:
+            by_label.setdefault(suggestion.label, suggestion)
+        return list(by_label.values())
 
     def _value(self, value: Any, kind: CompletionItemKind, detail: str = "") -> Suggestion:
         label = value if type(value) is str else json.dumps(value)
@@ -125,7 +132,7 @@ class Completer:
         for node, parts in choices_in_pods(resource):
             if node.path == path:
                 return [Offer(part.value, "in this pod") for part in parts]
-        if resource.gk == SERVICE and matches(SERVICE_TARGET_PORT, path):
+        if resource.gk == SERVICE and fits_pattern(SERVICE_TARGET_PORT, path):
             selector = resource.at("spec", "selector").mapping
             namespace = resource.written_namespace
             return await ask(Analyst.pod_ports, self._file, selector, namespace) or []
@@ -137,10 +144,12 @@ class Completer:
     def _wanted(self, site: Site, path: FieldPath) -> Wanted | None:
         at = tuple(site.at.split("."))
         holder, rest = self._resource.at(*path[: len(at)]), path[len(at) :]
-        if not matches(at, holder.path) or not (gk := target_kind(site, holder.mapping)):
+        if not fits_pattern(at, holder.path) or not (gk := target_kind(site, holder.mapping)):
             return None
         namespace = holder["namespace"].text or self._resource.written_namespace
         if rest == (site.name,):
             return Wanted(gk, namespace)
-        part = next((what for what, at in site.parts if matches(tuple(at.split(".")), rest)), None)
+        part = next(
+            (what for what, at in site.parts if fits_pattern(tuple(at.split(".")), rest)), None
+        )
         return Wanted(gk, namespace, part, holder[site.name].text or "") if part else None

@@ -12,10 +12,10 @@ from pygls.protocol import LanguageServerProtocol
 
 from kpreflight import __version__
 from kpreflight.engine.results import Gap
+from kpreflight.lsp.analyst_process import AnalystProcess
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.diagnostics import SOURCE, to_protocol
 from kpreflight.lsp.positions import Positions
-from kpreflight.lsp.remote import Remote
 from kpreflight.lsp.session import Session
 from kpreflight.wording import listed
 
@@ -29,11 +29,11 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Connection(LanguageServer):
-    def __init__(self, remote: Remote) -> None:
+    def __init__(self, analyst: AnalystProcess) -> None:
         # Whole texts: pygls' incremental sync corrupts a buffer that holds U+2028.
         full = types.TextDocumentSyncKind.Full
         super().__init__(SOURCE, __version__, full, protocol_cls=_Protocol)
-        self.session = Session(remote, self)
+        self.session = Session(analyst, self)
         self.was_shut_down = False
         self._shown: dict[str, list[types.Diagnostic]] = {}
         self._gaps: dict[str, list[Gap]] = {}
@@ -47,9 +47,8 @@ class Connection(LanguageServer):
     @property
     def is_pulled(self) -> bool:
         """A client that cannot be told to pull again would miss what an analysis adds."""
-        return self.supports("text_document.diagnostic") and self.supports(
-            "workspace.diagnostics.refresh_support"
-        )
+        can_refresh = self.supports("workspace.diagnostics.refresh_support")
+        return can_refresh and self.supports("text_document.diagnostic")
 
     def buffer(self, document: types.TextDocumentIdentifier) -> Buffer:
         if document.uri not in self.session.buffers:

@@ -83,15 +83,16 @@ def _cursor(document: Document, offset: int) -> Cursor | None:
         return None
     path, on_key, span = found
     while path[0] == "items" and len(path) > 2 and str(value.get("kind")).endswith("List"):
-        item = as_resource(value).at(*path[:2]).mapping
+        item = _as_resource(value).at(*path[:2]).mapping
         if not item:
             break
         value, path = item, path[2:]
     start, end = document.start + span.start, document.start + span.end
-    return Cursor(as_resource(value), path, on_key, start, end)
+    return Cursor(_as_resource(value), path, on_key, start, end)
 
 
-def as_resource(value: dict[str, Any]) -> Resource:
+def _as_resource(value: dict[str, Any]) -> Resource:
+    """Even one that has no `apiVersion` or `kind` yet."""
     identity = {key: value.get(key) for key in ("apiVersion", "kind")}
     resource = Resource(value | {k: v if type(v) is str else "" for k, v in identity.items()})
     for key in identity.keys() - value.keys():

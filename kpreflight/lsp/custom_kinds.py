@@ -12,7 +12,7 @@ from kpreflight.kube.pods import each
 from kpreflight.kube.resource import Resource, group_kind
 from kpreflight.schema.custom.definition import definition_in
 
-Kind = tuple[str, str]  # `apiVersion` and `kind`
+VersionedKind = tuple[str, str]  # `apiVersion` and `kind`
 
 
 class CustomKinds:
@@ -20,7 +20,7 @@ class CustomKinds:
         self._resources = custom_resources(analysis.world)
         self._finder = SchemaFinder(analysis.world, analysis.files, analysis.outcomes)
 
-    def served(self) -> list[Kind]:
+    def served(self) -> list[VersionedKind]:
         return [
             (f"{gk.partition('/')[0]}/{version['name'].raw}", gk.partition("/")[2])
             for gk, crds in self._finder.inputs.by_kind.items()
@@ -29,12 +29,12 @@ class CustomKinds:
             if version["served"].raw is True
         ]
 
-    def named_in(self, file: str, text: str) -> dict[Kind, Found]:
+    def named_in(self, file: str, text: str) -> dict[VersionedKind, Found]:
         """For each kind that the text mentions, what its objects there are judged by."""
         kinds = {kind for kind in {r.kind for r in self._resources} if kind in text}
         return self._found(file, (r for r in self._resources if r.kind in kinds))
 
-    def schema(self, file: str, kind: Kind) -> Any:
+    def schema(self, file: str, kind: VersionedKind) -> Any:
         """A kind that has only just been typed has no object yet, but may have a CRD."""
         alike = (r for r in self._resources if (r.api_version, r.kind) == kind)
         if found := self._found(file, alike).get(kind):
@@ -43,7 +43,7 @@ class CustomKinds:
         version = kind[0].rpartition("/")[2]
         return definition_in(crds[0].data.get("spec"), version).schema if crds else None
 
-    def _found(self, file: str, resources: Iterable[Resource]) -> dict[Kind, Found]:
+    def _found(self, file: str, resources: Iterable[Resource]) -> dict[VersionedKind, Found]:
         own_last = sorted(resources, key=lambda r: r.stream.path == file)
         samples = {(r.api_version, r.kind): r for r in own_last}
         found = self._finder.find_all(samples.values())

@@ -28,16 +28,14 @@ def register(server: Connection) -> None:
 
 async def _code_actions(ls: Connection, params: types.CodeActionParams) -> list[types.CodeAction]:
     buffer, only = ls.buffer(params.text_document), params.context.only
-    text, lines = buffer.text, range(params.range.start.line + 1, params.range.end.line + 2)
+    text, first, last = buffer.text, params.range.start.line + 1, params.range.end.line + 1
 
     def is_asked(kind: str) -> bool:
-        return not only or any(f"{kind}.".startswith(f"{_text(each)}.") for each in only)
+        return not only or any(f"{kind}.".startswith(f"{_kind_name(each)}.") for each in only)
 
     def chosen() -> list[Diagnostic]:
         findings = buffer.findings(with_fixes=True) if is_asked(actions.QUICK_FIX.value) else []
-        return [
-            d for d in findings if d.place.line < lines.stop and d.place.end_line >= lines.start
-        ]
+        return [d for d in findings if d.place.line <= last and d.place.end_line >= first]
 
     if not buffer.is_analysed and any(finding.fix is None for finding in chosen()):
         await ls.session.settled()  # A finding that was carried over has lost its fix.
@@ -54,7 +52,7 @@ async def _code_actions(ls: Connection, params: types.CodeActionParams) -> list[
     return found if fixed is None else [*found, actions.fix_all(text, fixed, positions)]
 
 
-def _text(kind: types.CodeActionKind | str) -> str:
+def _kind_name(kind: types.CodeActionKind | str) -> str:
     return kind.value if isinstance(kind, types.CodeActionKind) else kind
 
 

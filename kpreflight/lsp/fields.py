@@ -100,7 +100,7 @@ def schema_at(api: Api, resource: Resource, custom: Any, path: FieldPath) -> Fie
         # CRDs leave out the fields, or the descriptions, of the built-in types that they hold.
         embedded = [EMBEDDED_TYPES[resource.gk]] if resource.gk in EMBEDDED_TYPES else []
         for pattern, name in [(("metadata",), OBJECT_META), *embedded]:
-            if matches(pattern, path[: len(pattern)]):
+            if fits_pattern(pattern, path[: len(pattern)]):
                 schema, path = FieldSchema.named(api, name), path[len(pattern) :]
                 break
     for step in path:
@@ -108,6 +108,6 @@ def schema_at(api: Api, resource: Resource, custom: Any, path: FieldPath) -> Fie
     return schema
 
 
-def matches(pattern: tuple[str, ...], path: FieldPath) -> bool:
+def fits_pattern(pattern: tuple[str, ...], path: FieldPath) -> bool:
     """`*` stands for any item of a list."""
     return pattern == tuple("*" if isinstance(step, int) else step for step in path)

@@ -59,14 +59,14 @@ def _destination_rules(service: Resource, scope: Scope) -> list[Resource]:
         rule
         for rule in scope.cluster.of_kind(DESTINATION_RULE)
         for to in references(rule)
-        if to.name == service.name and service in scope.find(*to[:2], to.namespace_from(rule))
+        if to.name == service.name
+        and service in scope.find(to.gk, to.name, to.namespace_from(rule))
     ]
 
 
 def container_ports(container: Node) -> list[Part]:
-    return _parts(
-        [n for key in ("name", "containerPort") for n in each(container, ("ports", "*", key))]
-    )
+    names, numbers = (each(container, ("ports", "*", key)) for key in ("name", "containerPort"))
+    return _parts(names + numbers)
 
 
 def containers_of(template: Node) -> list[Node]:
@@ -78,11 +78,9 @@ def choices_in_pods(resource: Resource) -> Iterator[tuple[Node, list[Part]]]:
     for template in pod_templates(resource):
         volumes = _parts(each(template, ("spec", "volumes", "*", "name")))
         for container in containers_of(template):
-            for users, parts in (
-                (_VOLUME_USERS, volumes),
-                (_PORT_USERS, container_ports(container)),
-            ):
-                yield from ((node, parts) for at in users for node in each(container, at))
+            ports = container_ports(container)
+            yield from ((node, volumes) for at in _VOLUME_USERS for node in each(container, at))
+            yield from ((node, ports) for at in _PORT_USERS for node in each(container, at))
 
 
 def ports_behind(service: Resource, scope: Scope) -> list[Part]:

@@ -32,7 +32,7 @@ class Navigator:
 
     def references(self, spot: Spot, with_definitions: bool) -> list[Place]:
         """Of the thing that the cursor names or defines, else of the object that it is in."""
-        here = self.objects_at(spot)
+        here = self._objects_at(spot)
         clusters = dict.fromkeys(self._world.clusters[each.unit.cluster] for each in here)
         everything = (r for cluster in clusters for unit in cluster.units for r in unit.resources)
         links = [link for resource in everything for link in self._links(resource)]
@@ -45,21 +45,14 @@ class Navigator:
         users = [link.source for link in links if not wanted.isdisjoint(link.targets)]
         return self._places([*users, *(wanted if with_definitions else ())])
 
-    def objects_at(self, spot: Spot) -> list[Resource]:
+    def _objects_at(self, spot: Spot) -> list[Resource]:
         """A base, a patch or a template may have a share in several."""
         kinds = [gk for gk in self._world.by_kind if gk.endswith(f"/{spot.kind}")]
         return [r for r in self._world.of_kind(*kinds) if self._is_written_at(r, spot)]
 
     def _is_written_at(self, resource: Resource, spot: Spot) -> bool:
         if resource.stream.text is None:
-            if (
-                resource.stream.path != spot.file
-                or not resource.start <= spot.offset <= resource.end
-            ):
-                return False
-            spans = self._texts[spot.file].document(resource.start, resource.end).spans
-            item = spans.find(resource.prefix) if resource.prefix else None
-            return not item or item.start <= spot.offset - resource.start <= item.end
+            return resource.stream.path == spot.file and self._holds(resource, spot.offset)
         # A patch's list items have other indexes than the rendered ones.
         paths = [NAME, spot.path, *(link.source.path for link in self._links(resource))]
         places = (self._excerpt(Field(resource, path)) for path in paths)
@@ -69,8 +62,16 @@ class Navigator:
             for place in places
         )
 
+    def _holds(self, resource: Resource, offset: int) -> bool:
+        """For an object of a plain file, which may be one item of a List."""
+        if not resource.start <= offset <= resource.end:
+            return False
+        spans = self._texts[resource.stream.path].document(resource.start, resource.end).spans
+        item = spans.find(resource.prefix) if resource.prefix else None
+        return not item or item.start <= offset - resource.start <= item.end
+
     def _named_at(self, spot: Spot) -> list[Field]:
-        links = (link for resource in self.objects_at(spot) for link in self._links(resource))
+        links = (link for resource in self._objects_at(spot) for link in self._links(resource))
         return [t for link in links if self._is_at(link.source, spot) for t in link.targets]
 
     def _links(self, resource: Resource) -> list[Link]:

@@ -65,13 +65,13 @@ class Surroundings:
 
     def _draws_on(self, unit: Unit, folder: str) -> bool:
         """An overlay does on its bases, and an Application on its subfolders."""
-        files = (
-            each.stream.path
-            if each.stream.text is None
-            else each.stream.locate(self._texts, Field(each, ("kind",))).excerpt.path
-            for each in unit.resources
-        )
-        return any(os.path.dirname(file) == folder for file in files)
+        return any(os.path.dirname(self._file_of(each)) == folder for each in unit.resources)
+
+    def _file_of(self, resource: Resource) -> str:
+        stream = resource.stream
+        if stream.text is None:
+            return stream.path
+        return stream.locate(self._texts, Field(resource, ("kind",))).excerpt.path
 
     def _offers(self, wanted: Wanted, scope: Scope) -> Iterator[Offer]:
         kind = wanted.gk.partition("/")[2]
@@ -82,6 +82,10 @@ class Surroundings:
             elif wanted.name in (name, target.name):
                 parts = parts_of(target, wanted.part, scope)
                 yield from (Offer(part.value, f"{wanted.part} of {kind}/{name}") for part in parts)
+        yield from self._made_by_controllers(wanted, scope)
+
+    def _made_by_controllers(self, wanted: Wanted, scope: Scope) -> Iterator[Offer]:
+        kind = wanted.gk.partition("/")[2]
         made, _ = scope.derived(Products).of_kind(wanted.gk)
         for product in (product for products in made.values() for product in products):
             if not may_share_namespace(product.namespace, wanted.namespace):

@@ -81,8 +81,9 @@ class OwnChecker:
         outcomes = [outcome for outcome in loaded.outcomes if isinstance(outcome, Finding)]
         taken = {finding.where for finding in outcomes}
         outcomes += [each for each in self._against_crds(loaded, text) if each.where not in taken]
-        for finding in () if with_fixes else outcomes:
-            finding.fix = None
+        if not with_fixes:
+            for finding in outcomes:
+                finding.fix = None
         world, assembly = World([unit], settings), Assembly([unit], [loaded], [], 1)
         try:
             report = conclude(Analysis(world, assembly, [*outcomes], files))

@@ -7,19 +7,19 @@ import logging
 from lsprotocol import types
 
 from kpreflight.lsp import features
+from kpreflight.lsp.analyst_process import AnalystProcess
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.connection import Connection
 from kpreflight.lsp.diagnostics import SOURCE
 from kpreflight.lsp.positions import path_of
 from kpreflight.lsp.relevance import matters_on_disk
-from kpreflight.lsp.remote import Remote
 
 _WATCHED = "**/*"  # Renderers read files of any name.
 
 
-def create_server(remote: Remote) -> Connection:
+def create_server(analyst: AnalystProcess) -> Connection:
     logging.getLogger("pygls").setLevel(logging.ERROR)  # It warns of every late cancellation.
-    server = Connection(remote)
+    server = Connection(analyst)
     server.feature(types.INITIALIZE)(_initialize)
     server.feature(types.INITIALIZED)(_initialized)
     server.feature(types.SHUTDOWN)(_shutdown)

@@ -14,11 +14,11 @@ from kpreflight.engine.results import Diagnostic, Gap
 from kpreflight.errors import UsageError
 from kpreflight.findings import ERROR
 from kpreflight.lsp.analyst import NOT_CHECKED, Analyst
+from kpreflight.lsp.analyst_process import AnalystProcess
 from kpreflight.lsp.buffer import Buffer
 from kpreflight.lsp.own_findings import guess_context
 from kpreflight.lsp.projects import project_of, settings_of
 from kpreflight.lsp.relevance import is_worth_analysing
-from kpreflight.lsp.remote import Remote
 from kpreflight.source.files import Files
 from kpreflight.source.texts import Excerpt, Text, Texts
 
@@ -37,8 +37,8 @@ class Display(Protocol):
 
 
 class Session:
-    def __init__(self, remote: Remote, display: Display) -> None:
-        self._remote, self._display = remote, display
+    def __init__(self, analyst: AnalystProcess, display: Display) -> None:
+        self._analyst, self._display = analyst, display
         self.buffers: dict[str, Buffer] = {}  # By URI, the last edited last.
         self._folders: list[str] = []
         self._analysing: asyncio.Task[None] | None = None
@@ -89,7 +89,7 @@ class Session:
     async def ask(
         self, method: Callable[Concatenate[Analyst, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await asyncio.wrap_future(self._remote.call(method, *args, **kwargs))
+        return await asyncio.wrap_future(self._analyst.call(method, *args, **kwargs))
 
     async def _catch_up(self) -> None:
         while self._analysed_changes < self._changes:
@@ -113,7 +113,7 @@ class Session:
             else:
                 buffer.settle(buffer.text, [])
                 self._display.show_analysed(buffer)
-        self._remote.call(Analyst.keep_only, list(projects))
+        self._analyst.call(Analyst.keep_only, list(projects))
         for project, buffers in projects.items():
             if still_open := list(filter(self._is_open, buffers)):
                 await self._analyse(project, still_open)
@@ -142,7 +142,6 @@ def _could_not_run(text: Text, error: UsageError) -> list[Diagnostic]:
     """A manifest that was not checked must not look clean."""
     if not looks_like_manifest(text.content):
         return []
-    place = place_of(
-        Excerpt(text.path, *text.line_range(1)), Texts(Files({text.path: text.content}))
-    )
+    first_line = Excerpt(text.path, *text.line_range(1))
+    place = place_of(first_line, Texts(Files({text.path: text.content})))
     return [Diagnostic(COULD_NOT_RUN, ERROR, f"{NOT_CHECKED}: {error}", place)]

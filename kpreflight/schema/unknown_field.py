@@ -39,9 +39,11 @@ def unknown_field(
 def _guess(
     node: Node, name: str, layouts: Sequence[Layout]
 ) -> tuple[str | None, Fix | None, Node | None]:
+    """The help, the fix and the field that was meant."""
     parent, here = node.parent, layouts[-1]
     if spelling := closest(name, here, cutoff=0.9):
         return _respelt(node, spelling)
+    # The mappings above the parent. A list between two is a step of the path, but no level.
     above = [(up, layout) for up, layout in enumerate(reversed(layouts), 1) if layout][1:]
     for levels, (up, layout) in enumerate(above[:_MOST_LEVELS_UP], 1):
         if name in layout:

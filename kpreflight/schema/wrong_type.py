@@ -29,6 +29,7 @@ _EXPECTED = {
 _ACTUAL = {bool: "a boolean", int: "a number", float: "a number", dict: "a mapping", list: "a list"}
 _UNITS = {"kb": "k", "mb": "M", "gb": "G", "tb": "T", "k": "k", "g": "G", "t": "T"}
 
+# How the message goes on, the help and the fix.
 _Advice = tuple[str, str | None, Fix | None]
 
 
@@ -36,7 +37,8 @@ def wrong_type(node: Node, form: str) -> Finding:
     """`form` is a key of `_EXPECTED`, and `node.raw` the refused value."""
     start = max((i for i, step in enumerate(node.path) if isinstance(step, str)), default=0)
     # A key such as `tls.crt` reads better after the name of its map.
-    start -= start > 0 and spell(node.path[start:]).startswith("[")
+    if start > 0 and spell(node.path[start:]).startswith("["):
+        start -= 1
     subject = f"`{spell(node.path[start:])}` must be {_EXPECTED[form]}"
     cause, advice, fix = _cause(node, form)
     return Finding(node, subject + cause, help=advice, fix=fix, rule="schema/type", severity=ERROR)
@@ -59,11 +61,8 @@ def _cause(node: Node, form: str) -> _Advice:
         cause = f", but YAML reads the unquoted {written} as {_ACTUAL[type(value)]}"
         return cause, "put it in quotes", Fix.safe("put it in quotes", Edit.quote(node))
     if form.startswith("int") and not isinstance(value, bool) and value == value // 1:
-        return (
-            f" that fits {64 if form == 'int64' else 32} bits, and {written} does not",
-            None,
-            None,
-        )
+        bits = 64 if form == "int64" else 32
+        return f" that fits {bits} bits, and {written} does not", None, None
     return f", not {_ACTUAL[type(value)]} ({written})", None, None
 
 

@@ -1,20 +1,11 @@
-"""The `api` family."""
+"""The `api` family: the API server's own validation, as tables of constraints for each area."""
 
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 
 _PLUGINS = (
-    *(
-        "AWSElasticBlockStore",
-        "AzureDisk",
-        "AzureFile",
-        "CephFS",
-        "Cinder",
-        "FC",
-        "Flex",
-        "Flocker",
-    ),
-    *("GCEPersistentDisk", "GitRepo", "Glusterfs", "ISCSI", "PhotonPersistentDisk", "Portworx"),
-    *("Quobyte", "RBD", "ScaleIO", "StorageOS", "VsphereVirtualDisk"),
+    *("AWSElasticBlockStore", "AzureDisk", "AzureFile", "CephFS", "Cinder", "FC", "Flex"),
+    *("Flocker", "GCEPersistentDisk", "GitRepo", "Glusterfs", "ISCSI", "PhotonPersistentDisk"),
+    *("Portworx", "Quobyte", "RBD", "ScaleIO", "StorageOS", "VsphereVirtualDisk"),
 )
 _PODS = ("core.Pod", "core.PodTemplateSpec")
 
@@ -56,7 +47,7 @@ LOAD_FOR: dict[str, tuple[str, ...]] = {
     "networking": ("networking.Ingress", "networking.IngressClass", "networking.NetworkPolicy"),
     "operating_systems": ("core.PodOS", "core.WindowsSecurityContextOptions"),
     "pod_annotations": _PODS,
-    "pod_resources": (),
+    "pod_resources": (),  # `pods` imports it, for the rare pod that has the field.
     "pods": (*_PODS, "core.PodTemplate"),
     "quotas": ("core.ResourceQuota", "core.LimitRange"),
     "rbac": ("rbac.Role", "rbac.ClusterRole", "rbac.RoleBinding", "rbac.ClusterRoleBinding"),

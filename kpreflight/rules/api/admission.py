@@ -18,7 +18,6 @@ from kpreflight.rules.api.constraints import (
     each,
     enum,
     first,
-    named,
     refused,
     strict,
     unique,
@@ -30,6 +29,7 @@ from kpreflight.rules.api.formats import (
     PATH_SEGMENT,
     PORT,
     QUALIFIED,
+    REVIEW_VERSIONS,
 )
 from kpreflight.rules.api.tables import conflict, constrain, one_of, required
 
@@ -70,11 +70,6 @@ def _resources(resources: Node) -> Iterator[Finding]:
             yield refused(item, "is covered by a wildcard before it", CONFLICT)
 
 
-def _review_versions(versions: Node) -> Iterator[Finding]:
-    if versions.value and not {"v1", "v1beta1"}.intersection(versions.value):
-        yield Finding(versions, f"{named(versions)} must include 'v1' or 'v1beta1'", rule=INVALID)
-
-
 WILDCARD_ALONE = code(_wildcard_alone)
 NOT_BLANK = value(lambda text: None if text.strip() else "must not be blank")
 FAILURE_POLICY = strict(enum("Fail Ignore"))
@@ -91,9 +86,7 @@ constrain(
     required("name clientConfig sideEffects admissionReviewVersions"),
     name=value(_webhook_name, NAME),
     sideEffects=enum("None NoneOnDryRun"),
-    admissionReviewVersions=first(
-        each(value(names.dns_1035_label, NAME)), unique(), code(_review_versions)
-    ),
+    admissionReviewVersions=REVIEW_VERSIONS,
     failurePolicy=FAILURE_POLICY,
     matchPolicy=MATCH_POLICY,
     reinvocationPolicy=strict(enum("Never IfNeeded")),

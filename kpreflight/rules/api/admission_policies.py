@@ -20,7 +20,7 @@ from kpreflight.rules.api.constraints import (
     value,
     where,
 )
-from kpreflight.rules.api.formats import PATH_SEGMENT, SUBDOMAIN
+from kpreflight.rules.api.formats import KIND, PATH_SEGMENT, SUBDOMAIN
 from kpreflight.rules.api.tables import any_of, conflict, constrain, one_of, required, variants
 
 
@@ -37,7 +37,8 @@ def _group_version(text: str) -> str | None:
 
 
 def _one_line(message: str) -> str | None:
-    return None if len(message.strip().split("\n")) == 1 and message.strip() else "must be one line"
+    text = message.strip()
+    return None if text and "\n" not in text else "must be one line"
 
 
 constrain(
@@ -76,7 +77,7 @@ constrain(
     "admissionregistration.ParamKind",
     required("apiVersion kind"),
     apiVersion=value(_group_version),
-    kind=value(lambda kind: names.dns_1035_label(kind.lower()), NAME),
+    kind=KIND,
 )
 constrain(
     "admissionregistration.Validation",

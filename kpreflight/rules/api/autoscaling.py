@@ -52,9 +52,8 @@ _SOURCES = {
 def _bounds(spec: Node) -> Iterator[Finding]:
     low, high = spec["minReplicas"], spec["maxReplicas"]
     if 0 < (high.value or 0) < (low.value or 0):
-        yield conflict(
-            high, f"({high.value}) must not be less than `minReplicas` ({low.value})", low
-        )
+        problem = f"({high.value}) must not be less than `minReplicas` ({low.value})"
+        yield conflict(high, problem, low)
 
 
 def _scale_to_zero(low: Node) -> Iterator[Finding]:
@@ -71,13 +70,10 @@ def _target_version(reference: Node) -> Iterator[Finding]:
     version = reference["apiVersion"]
     text = version.value or ""
     is_target = reference.key == "scaleTargetRef"
+    has_group = bool(text.rpartition("/")[0])
     if text.count("/") > 1:
         yield refused(version, "must be a group and a version, such as 'apps/v1'")
-    elif (
-        is_target
-        and not text.rpartition("/")[0]
-        and reference.get("kind") != "ReplicationController"
-    ):
+    elif is_target and not has_group and reference.get("kind") != "ReplicationController":
         message = "`apiVersion` of the target must have a group, such as 'apps/v1'"
         yield Finding(version, message, rule=INVALID if text else REQUIRED)
 

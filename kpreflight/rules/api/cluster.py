@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kpreflight.findings import Finding
-from kpreflight.kube import names
 from kpreflight.kube.node import Node
 from kpreflight.rules.api.constraints import (
     NAME,
@@ -18,11 +17,11 @@ from kpreflight.rules.api.constraints import (
     refused,
     strict,
     unique,
-    value,
 )
 from kpreflight.rules.api.formats import (
     CIDR,
     COUNT_OR_SHARE,
+    DNS_1035_LABEL,
     DNS_LABEL,
     DOMAIN_PREFIXED,
     LABEL_KEY,
@@ -53,15 +52,16 @@ _SYSTEM_PRIORITIES = {
     "system-node-critical": 2_000_001_000,
     "system-cluster-critical": 2_000_000_000,
 }
+_USER_PRIORITY = fields(value=between(-(2**31), 10**9))
 
 
 def _priority(priority: Node) -> Iterator[Finding]:
     name = priority.at("metadata", "name")
     if not (name.value or "").startswith("system-"):
-        yield from fields(value=between(-(2**31), 10**9)).findings(priority)
-    elif _SYSTEM_PRIORITIES.get(name.value) != priority.get("value", 0) or priority.get(
-        "globalDefault"
-    ):
+        yield from _USER_PRIORITY.findings(priority)
+        return
+    is_built_in = _SYSTEM_PRIORITIES.get(name.value) == priority.get("value", 0)
+    if not is_built_in or priority.get("globalDefault"):
         yield refused(name, "must not start with 'system-', which is reserved", NAME)
 
 
@@ -104,7 +104,7 @@ constrain(
     unless("version", "v1", required("group")),
     when("insecureSkipTLSVerify", True, forbidden("caBundle")),
     group=SUBDOMAIN,
-    version=value(names.dns_1035_label, NAME),
+    version=DNS_1035_LABEL,
     groupPriorityMinimum=between(1, 20_000),
     versionPriority=between(1, 1000),
     service=fields(required("name namespace"), port=PORT),

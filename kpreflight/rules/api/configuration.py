@@ -36,7 +36,7 @@ _ACCOUNT = "kubernetes.io/service-account.name"
 def _size(plain: str, encoded: str) -> Constraint:
     def is_small(raw: dict[str, Any]) -> bool:
         texts = (*raw.get(plain, {}).values(), *raw.get(encoded, {}).values())
-        return sum(map(len, texts)) < _MOST_BYTES // 4
+        return sum(map(len, texts)) < _MOST_BYTES // 4  # A character takes up to four bytes.
 
     def explain(root: Node) -> Iterator[Finding]:
         texts = root[plain].mapping
@@ -77,9 +77,8 @@ def _decoded(blob: str | list[int]) -> bytes:
 
 
 def _is_json_object(entry: Node) -> bool:
-    text = (
-        _decoded(entry.value).decode(errors="replace") if entry.path[0] == "data" else entry.value
-    )
+    is_encoded = entry.path[0] == "data"
+    text = _decoded(entry.value).decode(errors="replace") if is_encoded else entry.value
     try:
         # `int` refuses NaN and Infinity, as the server does.
         return isinstance(json.loads(text, parse_constant=int), dict | None)

@@ -33,6 +33,7 @@ from kpreflight.rules.api.formats import (
     PORT_OR_NAME,
     POSITIVE,
     PROTOCOL,
+    PULL_POLICY,
     TRIMMED,
 )
 from kpreflight.rules.api.tables import (
@@ -55,6 +56,7 @@ def _has_literal_image(container: Node) -> bool:
 
 
 def _restart_policy(policy: Node) -> Iterable[Finding]:
+    """Only a sidecar has a policy of its own, until 1.35 gives one to every container."""
     minor, is_init = minor_of(policy), policy.path[-3] == "initContainers"
     if minor >= 35 or (is_init and policy.raw == "Always"):
         return RESTART_POLICY.findings(policy)
@@ -75,7 +77,8 @@ def _resize_restarts(policies: Node) -> Iterator[Finding]:
 
 def _sleep(seconds: Node) -> Iterator[Finding]:
     grace = pod_of(seconds.up(4)).get("terminationGracePeriodSeconds", 30)
-    low, high = int(minor_of(seconds) < 33), 1 if grace < 0 else grace
+    low = 1 if minor_of(seconds) < 33 else 0
+    high = 1 if grace < 0 else grace
     if not low <= seconds.raw <= high:
         problem = f"must be from {low} to the pod's `terminationGracePeriodSeconds` ({high})"
         yield refused(seconds, problem, RANGE)
@@ -93,7 +96,7 @@ constrain(
     since(35, given("restartPolicyRules", required("restartPolicy"))),
     name=DNS_LABEL,
     image=where(lambda node: node.resource.kind == "Pod", TRIMMED),
-    imagePullPolicy=enum("Always IfNotPresent Never"),
+    imagePullPolicy=PULL_POLICY,
     terminationMessagePolicy=enum("File FallbackToLogsOnError"),
     ports=unique("name"),
     volumeMounts=unique("mountPath"),

@@ -22,6 +22,7 @@ from kpreflight.rules.api.constraints import (
     unique,
     value,
 )
+from kpreflight.rules.api.formats import DNS_1035_LABEL, KIND, REVIEW_VERSIONS, kind_name
 from kpreflight.rules.api.tables import (
     conflict,
     constrain,
@@ -67,15 +68,11 @@ def _group(text: str) -> str | None:
     return names.dns_subdomain(text) or (None if "." in text else "must be a domain with a dot")
 
 
-def _kind_name(text: str) -> str | None:
-    return names.dns_1035_label(text.lower())
-
-
 def _list_kind(own: Node) -> Iterator[Finding]:
     kind, list_kind = own.get("kind", ""), own["listKind"]
     if kind and list_kind.text == kind:
         yield conflict(list_kind, "must differ from `kind`", own["kind"])
-    elif not list_kind.text and not _kind_name(kind) and _kind_name(f"{kind}List"):
+    elif not list_kind.text and not kind_name(kind) and kind_name(f"{kind}List"):
         yield Finding(own["kind"], "`kind` must leave room for 'List' in 63 characters", rule=NAME)
 
 
@@ -106,11 +103,6 @@ def _below(*roots: str) -> Constraint:
     return value(lambda path: None if path.startswith(roots) else problem)
 
 
-def _review_versions(versions: Node) -> Iterator[Finding]:
-    if versions.raw and not {"v1", "v1beta1"}.intersection(versions.value):
-        yield Finding(versions, f"`{versions.key}` must include 'v1' or 'v1beta1'", rule=REQUIRED)
-
-
 def _inside_webhook(conversion: Node) -> Iterator[Finding]:
     webhook, keys = conversion["webhook"], "clientConfig conversionReviewVersions"
     if not webhook:
@@ -120,9 +112,6 @@ def _inside_webhook(conversion: Node) -> Iterator[Finding]:
     else:
         yield from forbidden(keys).findings(webhook)
 
-
-_LABEL = value(names.dns_1035_label, NAME)
-_KIND = value(_kind_name, NAME)
 
 constrain(
     "apiextensions.CustomResourceDefinition", required("spec"), code(_own_name), code(_approval)
@@ -139,19 +128,19 @@ constrain(
     "apiextensions.CustomResourceDefinitionNames",
     required("plural kind"),
     code(_list_kind),
-    plural=_LABEL,
-    singular=_LABEL,
-    kind=_KIND,
-    listKind=_KIND,
-    shortNames=each(_LABEL),
-    categories=each(_LABEL),
+    plural=DNS_1035_LABEL,
+    singular=DNS_1035_LABEL,
+    kind=KIND,
+    listKind=KIND,
+    shortNames=each(DNS_1035_LABEL),
+    categories=each(DNS_1035_LABEL),
 )
 constrain(
     "apiextensions.CustomResourceDefinitionVersion",
     required("name"),
     code(_has_schema),
     code(_needs_deprecation),
-    name=_LABEL,
+    name=DNS_1035_LABEL,
     deprecationWarning=strict(value(_warning)),
 )
 constrain(
@@ -174,5 +163,5 @@ constrain(
     when("strategy", "Webhook", required("webhook")),
     code(_inside_webhook),
     strategy=enum("None Webhook"),
-    webhook=fields(conversionReviewVersions=first(each(_LABEL), unique(), code(_review_versions))),
+    webhook=fields(conversionReviewVersions=REVIEW_VERSIONS),
 )

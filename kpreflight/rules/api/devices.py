@@ -30,7 +30,7 @@ def _request_references(claim: Node) -> Iterator[Finding]:
     known = []
     for request in claim["requests"]:
         name = request.get("name")
-        known += [name, *(f"{name}/{each.get('name')}" for each in request["firstAvailable"])]
+        known += [name, *(f"{name}/{sub.get('name')}" for sub in request["firstAvailable"])]
     for user in (*claim["constraints"], *claim["config"]):
         for reference in user["requests"]:
             if reference.value not in known:
@@ -41,11 +41,8 @@ def _attribute(name: str) -> str | None:
     if name.count("/") > 1:  # The server overlooks these.
         return None
     domain, _, identifier = name.partition("/")
-    if (
-        names.dns_subdomain(domain.lower())
-        or names.c_identifier(identifier)
-        or len(identifier) > 32
-    ):
+    problem = names.dns_subdomain(domain.lower()) or names.c_identifier(identifier)
+    if problem or len(identifier) > 32:
         return "must be a domain and an identifier, such as 'example.com/model'"
     return None
 

@@ -49,7 +49,7 @@ def _printable(name: str) -> str | None:
 
 def _identifier(name: str) -> str | None:
     if re.fullmatch(r"[-._A-Za-z][-._A-Za-z0-9]*", name):
-        return names.config_key(name[:3])
+        return names.config_key(name[:3])  # It must not be '.', or start with '..'.
     return "must be letters, digits, '_', '-' and '.', and not start with a digit"
 
 
@@ -78,10 +78,10 @@ def _field_ref(plain: str) -> Constraint:
 
 def _resource(name: str) -> str | None:
     side, _, resource = name.partition(".")
-    if side in ("limits", "requests") and resource.startswith("hugepages-"):
+    is_resource = resource in _RESOURCES or resource.startswith("hugepages-")
+    if side in ("limits", "requests") and is_resource:
         return None
-    is_known = side in ("limits", "requests") and resource in _RESOURCES
-    return None if is_known else f"must be 'limits.' or 'requests.' and {listed(_RESOURCES, 'or')}"
+    return f"must be 'limits.' or 'requests.' and {listed(_RESOURCES, 'or')}"
 
 
 def _divisor(divisor: Node) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from kpreflight.kube import addresses, names
 from kpreflight.kube.node import Node
 from kpreflight.kube.quantity import parse_quantity
 from kpreflight.rules.api.constraints import (
+    INVALID,
     LABEL,
     NAME,
     RANGE,
@@ -17,12 +18,15 @@ from kpreflight.rules.api.constraints import (
     Constraint,
     before,
     between,
+    code,
+    each,
     enum,
     first,
     mapping,
     named,
     since,
     strict,
+    unique,
     value,
 )
 
@@ -91,6 +95,15 @@ def _domain_prefixed(text: str) -> str | None:
     return problem and f"has a domain that {problem}"
 
 
+def kind_name(kind: str) -> str | None:
+    return names.dns_1035_label(kind.lower())
+
+
+def _known_review(versions: Node) -> Iterator[Finding]:
+    if versions.value and not {"v1", "v1beta1"}.intersection(versions.value):
+        yield Finding(versions, f"{named(versions)} must include 'v1' or 'v1beta1'", rule=INVALID)
+
+
 def byte_count(texts: Iterable[str]) -> int:
     return sum(len(text.encode(errors="replace")) for text in texts)
 
@@ -101,7 +114,10 @@ def _signed(quantity: str | float) -> int:
 
 DNS_LABEL = value(names.dns_label, NAME)
 SUBDOMAIN = value(names.dns_subdomain, NAME)
-SERVICE_NAME = first(DNS_LABEL, before(36, value(names.dns_1035_label, NAME)))
+DNS_1035_LABEL = value(names.dns_1035_label, NAME)
+SERVICE_NAME = first(DNS_LABEL, before(36, DNS_1035_LABEL))
+KIND = value(kind_name, NAME)
+REVIEW_VERSIONS = first(each(DNS_1035_LABEL), unique(), code(_known_review))
 QUALIFIED = value(names.qualified_name, NAME)
 PATH_SEGMENT = value(names.path_segment, NAME)
 CONFIG_KEY = value(names.config_key, NAME)
@@ -117,6 +133,7 @@ POSITIVE = between(1)
 PORT = between(1, 65535)
 PORT_OR_NAME = int_or_string(PORT, PORT_NAME)
 PROTOCOL = enum("TCP UDP SCTP")
+PULL_POLICY = enum("Always IfNotPresent Never")
 PREEMPTION_POLICY = strict(enum("PreemptLowerPriority Never"))
 COUNT_OR_PERCENT = strict(int_or_string(NOT_NEGATIVE, value(_percentage, fix=_unquote)))
 COUNT_OR_SHARE = first(COUNT_OR_PERCENT, value(lambda raw: _at_most_all(str(raw)), RANGE))

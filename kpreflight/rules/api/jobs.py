@@ -74,11 +74,9 @@ def _selector(job: Node) -> Iterator[Finding]:
 
 def _generated_selector(job: Node) -> Iterator[Finding]:
     """The server adds labels with the Job's name and its new UID, and selects pods by them."""
-    name, labels = (
-        job.resource.at("metadata", "name").value,
-        job.at("template", "metadata", "labels"),
-    )
-    count = 2 if minor_of(job) >= 27 else 1
+    name = job.resource.at("metadata", "name").value
+    labels = job.at("template", "metadata", "labels")
+    count = 2 if minor_of(job) >= 27 else 1  # The prefixed labels came with 1.27.
     generated = dict.fromkeys(_GENERATED_LABELS[:count], name) | dict.fromkeys(_UID_LABELS[:count])
     for key, wanted in generated.items():
         if key in labels and labels.get(key) != wanted:

@@ -12,15 +12,14 @@ from kpreflight.rules.api.tables import conflict, constrain, exclusive, required
 from kpreflight.rules.registry import rule
 from kpreflight.wording import closest, listed, quoted
 
+_FROM_OLM = ("webhook-cert", "apiservice-cert")  # It adds these volumes to an operator's pod.
+
 
 def _claim_templates(pod: Node) -> list[Node]:
     """A StatefulSet adds a volume for each of its claim templates."""
     if pod.resource.kind != "StatefulSet":
         return []
     return [claim.at("metadata", "name") for claim in pod.up(2)["volumeClaimTemplates"]]
-
-
-_FROM_OLM = ("webhook-cert", "apiservice-cert")  # It adds these volumes to an operator's pod.
 
 
 @rule("api/mount-without-volume", ERROR, ("core.VolumeMount", "core.VolumeDevice"))

@@ -26,9 +26,8 @@ def _covers_containers(resources: Node) -> Iterator[Finding]:
                 yield refused(own, "must not exceed the pod's limit", RESOURCE, related=related)
     is_pod = pod.resource.kind == "Pod"
     # A Pod without a request of its own gets the total of its containers.
-    ceilings = dict(resources["limits"].items() if is_pod else ()) | dict(
-        resources["requests"].items()
-    )
+    ceilings = dict(resources["limits"].items()) if is_pod else {}
+    ceilings.update(resources["requests"].items())
     for name, ceiling in ceilings.items():
         if _total_request(pod, name, is_pod) > milli(ceiling) >= 0:
             yield refused(ceiling, "must cover the requests of all containers", RESOURCE)
@@ -42,7 +41,8 @@ def _total_request(pod: Node, name: str, is_defaulted: bool) -> int:
     sidecars = peak = 0
     for container in pod["initContainers"]:
         peak = max(peak, sidecars + request(container))
-        sidecars += request(container) if container.get("restartPolicy") == "Always" else 0
+        if container.get("restartPolicy") == "Always":
+            sidecars += request(container)
     return max(peak, sidecars + sum(map(request, pod["containers"])))
 
 

@@ -88,13 +88,13 @@ def _host_ports(pod: Node) -> Iterator[Finding]:
         places = []
         for port in (port for container in group for port in container["ports"]):
             host, own = port["hostPort"], port["containerPort"]
-            if number := host if host.value else own if is_defaulted else None:
+            number = own if is_defaulted and not host.value else host
+            if number.value:
                 identity = number.value, port.get("protocol") or "TCP", port.get("hostIP", "")
                 places.append((identity, number))
             if on_host and host.value not in (None, 0, own.value) and "containers" in port.path:
-                yield refused(
-                    host, "must equal `containerPort` when `hostNetwork` is true", CONFLICT
-                )
+                problem = "must equal `containerPort` when `hostNetwork` is true"
+                yield refused(host, problem, CONFLICT)
         yield from repeats(places, "on the host")
 
 

@@ -40,17 +40,19 @@ _STANDARD = (
 )
 _POD_SCOPES = "Terminating NotTerminating BestEffort NotBestEffort CrossNamespacePodAffinity"
 _SCOPE = enum(f"{_POD_SCOPES} PriorityClass VolumeAttributesClass")
+# What a quota with one of these scopes may limit. The other scopes are for all of a pod's compute.
+_SCOPED = {
+    "BestEffort": ("pods",),
+    "VolumeAttributesClass": ("persistentvolumeclaims", "requests.storage"),
+}
+_HUGE_PAGES = ("hugepages-", "requests.hugepages-")
 # Each amount of a limit range must not exceed those after it.
 _RISING = ("min", "defaultRequest", "default", "max")
 
 
 def _resource_name(*standard: str) -> Constraint:
     def problem(name: str) -> str | None:
-        if (
-            "/" in name
-            or name in standard
-            or name.startswith(("hugepages-", "requests.hugepages-"))
-        ):
+        if "/" in name or name in standard or name.startswith(_HUGE_PAGES):
             return names.qualified_name(name)
         meant = closest(name, standard)
         return f"is not a resource; did you mean '{meant}'?" if meant else "is not a resource"
@@ -68,13 +70,9 @@ def _scopes(spec: Node) -> Iterator[Finding]:
     selected = [each["scopeName"] for each in spec.at("scopeSelector", "matchExpressions")]
     for scopes in (list(spec["scopes"]), selected):
         for scope in filter(lambda each: _SCOPE.holds(each.value), scopes):
-            allowed = {"BestEffort": ("pods",), "VolumeAttributesClass": _CLAIMS}.get(
-                scope.value, ("pods", *_POD_COMPUTE)
-            )
+            allowed = _SCOPED.get(scope.value, ("pods", *_POD_COMPUTE))
             for name in spec["hard"].mapping:
-                is_standard = name in _STANDARD or name.startswith(
-                    ("hugepages-", "requests.hugepages-")
-                )
+                is_standard = name in _STANDARD or name.startswith(_HUGE_PAGES)
                 if is_standard and name not in allowed:
                     yield refused(scope, f"cannot limit {quoted(name)}", CONFLICT)
             if f"Not{scope.value}" in [each.value for each in scopes]:
@@ -111,8 +109,6 @@ def _claim_limits(item: Node) -> Iterator[Finding]:
 def _limited(keys: Constraint) -> Constraint:
     return fields(**dict.fromkeys((*_RISING, "maxLimitRequestRatio"), mapping(keys)))
 
-
-_CLAIMS = ("persistentvolumeclaims", "requests.storage")
 
 constrain(
     "core.ResourceQuotaSpec",

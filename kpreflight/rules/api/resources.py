@@ -50,14 +50,18 @@ def milli(quantity: Node) -> int:
     return -(-(quantity.quantity() or 0) // 10**6)
 
 
+def _is_whole_pages(quantity: Node, name: str) -> bool:
+    page, fraction = divmod(parse_quantity(name.removeprefix("hugepages-")) or 0, UNIT)
+    rounded_up = -(-milli(quantity) // 1000)
+    return page > 0 and not fraction and rounded_up % page == 0
+
+
 def _units(amounts: Node) -> Iterator[Finding]:
     for name, quantity in amounts.items():
         if is_extended(name) and milli(quantity) % 1000:
             yield refused(quantity, "must be a whole number", RESOURCE)
-        elif name.startswith("hugepages-"):
-            page = parse_quantity(name.removeprefix("hugepages-")) or 0
-            if page <= 0 or page % UNIT or -(-milli(quantity) // 1000) % (page // UNIT):
-                yield refused(quantity, "must be a multiple of the page size", RESOURCE)
+        elif name.startswith("hugepages-") and not _is_whole_pages(quantity, name):
+            yield refused(quantity, "must be a multiple of the page size", RESOURCE)
 
 
 def _only_compute(amounts: dict[str, Any]) -> bool:

@@ -42,9 +42,11 @@ def _label_keys(term: Node) -> Iterator[Finding]:
     is_merged = "topologySpreadConstraints" not in term.path or minor_of(term) >= 34
     is_pod = term.resource.kind == "Pod"
     labels = term.resource.at("metadata", "labels").mapping if is_pod and is_merged else {}
+    most_uses = 1 if is_merged else 0
     for key in term["matchLabelKeys"]:
-        used += [key.value] if key.value in labels else []
-        if used.count(key.value) > is_merged:
+        if key.value in labels:
+            used.append(key.value)
+        if used.count(key.value) > most_uses:
             yield refused(key, "must not be in `labelSelector` too", CONFLICT)
 
 

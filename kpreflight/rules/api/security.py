@@ -29,6 +29,11 @@ from kpreflight.rules.api.constraints import (
 from kpreflight.rules.api.formats import NOT_EMPTY, RELATIVE_PATH, SUBDOMAIN, TRIMMED
 from kpreflight.rules.api.tables import conflict, constrain, required, variants
 
+_NAMESPACED_SYSCTLS = {
+    "hostNetwork": r"net\..*",
+    "hostIPC": r"kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)|fs\.mqueue\..*",
+}
+
 
 def _escalation(context: Node) -> Iterator[Finding]:
     denied = context["allowPrivilegeEscalation"]
@@ -70,10 +75,6 @@ def _windows_user(name: str) -> str | None:
     return None
 
 
-_NAMESPACED_SYSCTLS = {
-    "hostNetwork": r"net\..*",
-    "hostIPC": r"kernel\.(sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)|fs\.mqueue\..*",
-}
 _ID = between(0, 2**31 - 1)
 _PROFILE_TYPE = enum("RuntimeDefault Localhost Unconfined")
 

@@ -23,9 +23,7 @@ from kpreflight.rules.api.tables import constrain, fields, forbidden, required, 
 def _is_validated(node: Node) -> bool:
     """The server stores some selectors unread."""
     is_early_spread = "topologySpreadConstraints" in node.path and minor_of(node) < 27
-    return (
-        node.resource.group not in ("autoscaling", "authorization.k8s.io") and not is_early_spread
-    )
+    return not (is_early_spread or node.resource.group in ("autoscaling", "authorization.k8s.io"))
 
 
 def _one_value(values: Node) -> Iterator[Finding]:
@@ -40,10 +38,9 @@ _ONE_VALUE = first(required("values"), fields(values=code(_one_value)))
 constrain("meta.LabelSelector", matchLabels=where(_is_validated, LABELS))
 constrain(
     "meta.LabelSelectorRequirement",
-    *(
-        where(_is_validated, rule)
-        for rule in (required("key operator"), _HAS_VALUES, _HAS_NO_VALUES)
-    ),
+    where(_is_validated, required("key operator")),
+    where(_is_validated, _HAS_VALUES),
+    where(_is_validated, _HAS_NO_VALUES),
     key=where(_is_validated, LABEL_KEY),
     operator=where(_is_validated, enum("In NotIn Exists DoesNotExist")),
     values=where(_is_validated, since(27, each(LABEL_VALUE))),

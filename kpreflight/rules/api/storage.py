@@ -56,8 +56,8 @@ def _data_sources(claim: Node) -> Iterator[Finding]:
     source, reference = claim["dataSource"], claim["dataSourceRef"]
     if reference.get("namespace"):  # Dropped, unless a feature gate is on.
         return
-    for each_source in (source, reference) if reference or _is_kept(source) else ():
-        yield from _DATA_SOURCE.findings(each_source) if each_source else ()
+    if reference or _is_kept(source):
+        yield from _DATA_SOURCE.findings(source) + _DATA_SOURCE.findings(reference)
     keys = ("apiGroup", "kind", "name")
     if source and reference and any(source.get(key) != reference.get(key) for key in keys):
         yield conflict(source, "must be the same as `dataSourceRef`", reference)
@@ -94,9 +94,8 @@ def _topologies(terms: Node) -> Iterator[Finding]:
 
 
 def _audiences(requests: Node) -> Iterator[Finding]:
-    return repeats(
-        ((each.get("audience", ""), each["audience"]) for each in requests), "in `tokenRequests`"
-    )
+    places = ((request.get("audience", ""), request["audience"]) for request in requests)
+    return repeats(places, "in `tokenRequests`")
 
 
 _ACCESS_MODES = first(

@@ -27,6 +27,7 @@ from kpreflight.rules.api.formats import (
     FILE_MODE,
     FILE_PATH,
     NO_BACKSTEPS,
+    PULL_POLICY,
     QUANTITY,
     SUBDOMAIN,
 )
@@ -109,7 +110,7 @@ constrain(
 constrain(
     "core.ImageVolumeSource",
     where(lambda source: source.resource.kind == "Pod", required("reference")),
-    pullPolicy=enum("Always IfNotPresent Never"),
+    pullPolicy=PULL_POLICY,
 )
 constrain("core.EphemeralVolumeSource", required("volumeClaimTemplate"))
 constrain(

@@ -91,8 +91,9 @@ def _restarts_always(policy: Node) -> Iterator[Finding]:
 
 def _makes_progress(rolling: Node) -> Iterator[Finding]:
     is_daemon_set = rolling.resource.kind == "DaemonSet"
+    # A Deployment's defaults are 25%, but all that matters is that they are not 0.
     unavailable = amount(rolling.get("maxUnavailable", 1))
-    surge = amount(rolling.get("maxSurge", int(not is_daemon_set)))
+    surge = amount(rolling.get("maxSurge", 0 if is_daemon_set else 1))
     if unavailable == surge == 0:
         yield conflict(rolling["maxUnavailable"], "must not be 0 when `maxSurge` is 0")
     elif is_daemon_set and (surge or 0) > 0 and (unavailable or 0) > 0:
@@ -102,11 +103,11 @@ def _makes_progress(rolling: Node) -> Iterator[Finding]:
 def _deadline(spec: Node) -> Iterator[Finding]:
     deadline, ready = spec.get("progressDeadlineSeconds", 600), spec.get("minReadySeconds", 0)
     if 0 <= deadline <= ready:
-        where = spec["progressDeadlineSeconds"] or spec["minReadySeconds"]
+        place = spec["progressDeadlineSeconds"] or spec["minReadySeconds"]
         message = (
             f"`progressDeadlineSeconds` ({deadline}) must be more than `minReadySeconds` ({ready})"
         )
-        yield Finding(where, message, rule=CONFLICT)
+        yield Finding(place, message, rule=CONFLICT)
 
 
 def _has_selector(spec: Node) -> Iterator[Finding]:

@@ -57,6 +57,7 @@ def version_part(index: int, version: str) -> int:
 
 
 def _rank(value: str) -> Any:
+    """Quantities and versions share `compareTo`, and only a version has dots."""
     if "." not in value:
         return int(value)
     release, _, early = value.partition("-")

@@ -60,22 +60,27 @@ def result_of(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
         raise UnsupportedError
     if is_method and name in _AUTHORIZER and arguments[0].kind == "unknown":
         return _AUTHORIZER[name]
-    symbol = name.strip("_")
     if name in FUNCTIONS:
         return _own_result(name, arguments, is_method)
     is_lenient = name == "string"  # Null may stand for an address.
     samples = [_sample(UNKNOWN if is_lenient and a.kind == "null" else a) for a in arguments]
-    if is_method:
-        result = _checked(f"({samples[0]}).{name}({', '.join(samples[1:])})")
-    elif symbol.replace(".", "").isidentifier():
-        result = _checked(f"{name}({', '.join(samples)})")
-    else:
-        result = _checked(symbol.join(f"({s})" if s else "" for s in ["", *samples][-2:]))
+    result = _checked(_written(name, samples, is_method))
     if isinstance(result, Type):
         return result
     if "undeclared reference" in result:
         raise CompileError(f"there is no function `{name}`")
-    raise mismatch(symbol, arguments)
+    raise mismatch(name.strip("_"), arguments)
+
+
+def _written(name: str, samples: list[str], is_method: bool) -> str:
+    """A call as source text. The tree names operators `_+_` and `!_`."""
+    symbol = name.strip("_")
+    if is_method:
+        return f"({samples[0]}).{name}({', '.join(samples[1:])})"
+    if symbol.replace(".", "").isidentifier() or not samples:
+        return f"{name}({', '.join(samples)})"
+    left = f"({samples[0]})" if len(samples) > 1 else ""
+    return f"{left}{symbol}({samples[-1]})"
 
 
 def _own_result(name: str, arguments: Sequence[Type], is_method: bool) -> Type:
@@ -102,6 +107,7 @@ def mismatch(symbol: str, arguments: Sequence[Type]) -> CompileError:
 
 @lru_cache(maxsize=4096)
 def _checked(sample: str) -> Type | str:
+    """Its type, or cel-cpp's complaint."""
     try:
         return _named(repr(environment().compile(sample).return_type()))
     except RuntimeError as error:

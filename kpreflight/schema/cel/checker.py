@@ -107,9 +107,7 @@ class Checker:
         over, start = (self._type(part, scope) for part in expr.parts[:2])
         if over.kind not in ("list", "map") and not over.is_open:
             raise CompileError(f"only a list or a map can be iterated, not {over}")
-        key = over.inner if over.is_open else INT if over.kind == "list" else UNKNOWN
-        if over.kind == "map" and expr.parts[0].form in ("name", "select") and over.size:
-            key = STRING
+        key = _key_type(over, expr.parts[0])
         inner = {**scope, total: start, first: over.inner if over.kind == "list" else key}
         if second:
             inner |= {first: key, second: over.inner}
@@ -196,12 +194,21 @@ class Checker:
         return None
 
 
+def _key_type(over: Type, source: Expr) -> Type:
+    """Of the indexes or the keys that a loop goes over."""
+    if over.is_open:
+        return over.inner
+    if over.kind == "list":
+        return INT
+    is_from_the_schema = source.form in ("name", "select") and over.size
+    return STRING if is_from_the_schema else UNKNOWN
+
+
 def _differ(one: Type, other: Type) -> bool:
     """In a literal, not even `dyn` may stand beside another type."""
     kinds = {one.kind, other.kind}
-    return not are_alike(one, other) or (
-        len(kinds) == 2 and "dyn" in kinds and "unknown" not in kinds
-    )
+    is_dyn_beside_a_type = len(kinds) == 2 and "dyn" in kinds and "unknown" not in kinds
+    return is_dyn_beside_a_type or not are_alike(one, other)
 
 
 def _is_container(type: Type) -> bool:

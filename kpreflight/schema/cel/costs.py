@@ -28,6 +28,7 @@ def loses_size(name: str, arguments: Sequence[Type], minor: int) -> bool:
 
 
 def _scan(size: int) -> int:
+    """Reading costs a tenth for each byte, rounded up."""
     return -(-size // 10)
 
 
@@ -37,9 +38,8 @@ def call_cost(name: str, arguments: Sequence[Type]) -> tuple[int, int]:
         return 1, 0
     first, last = arguments[0], arguments[-1]
     size = first.size
-    if name in ("_==_", "_!=_") or (
-        name in ("_<_", "_<=_", "_>_", "_>=_") and first.kind in _TEXTS
-    ):
+    orders_texts = name in ("_<_", "_<=_", "_>_", "_>=_") and first.kind in _TEXTS
+    if orders_texts or name in ("_==_", "_!=_"):
         return _scan(min(size, last.size)), 0
     if name == "_+_" and first.kind in (*_TEXTS, "list"):
         return 1 if first.kind == "list" else _scan(size + last.size), size + last.size

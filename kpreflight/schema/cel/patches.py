@@ -24,7 +24,7 @@ class Patches:
     def __init__(self, text: str) -> None:
         self._text = text
         self._insertions: dict[int, str] = {}
-        self.suffice = True
+        self.suffice = True  # False once cel-cpp would compute something else all the same.
 
     def applied(self) -> str:
         text = self._text

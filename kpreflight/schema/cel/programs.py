@@ -31,6 +31,8 @@ class EvaluationError(Exception):
 
 
 class Program:
+    """One that does not compile is made all the same, and `evaluate` calls it unsupported."""
+
     def __init__(self, text: str, variables: Scope) -> None:
         self.text = text
         self._expression: cel.Expression | None = None
@@ -61,9 +63,8 @@ class Program:
         return value
 
     def _error(self, message: str, data: dict[str, Any]) -> Exception:
-        if "Non-CEL value" in message or (
-            "Duration" in message and _has_micro_sign(self.text, data)
-        ):
+        is_about_micros = "Duration" in message and _has_micro_sign(self.text, data)
+        if is_about_micros or "Non-CEL value" in message:
             return UnsupportedError()
         if self._reads_dyn and "No matching overloads" in message:
             return EvaluationError("a value is not of the type that it expects")

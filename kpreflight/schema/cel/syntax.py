@@ -39,9 +39,11 @@ class Expr(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def tree_of(text: str) -> Expr:
-    parsed = _read(_read(parse(text).serialize())[2][0])
-    entries = map(_read, _read(parsed[3][0])[4])
-    offsets = {entry[1][0]: entry[2][0] for entry in entries if entry[2]}
+    wrapper = _read(parse(text).serialize())
+    parsed = _read(wrapper[2][0])
+    source_info = _read(parsed[3][0])
+    positions = map(_read, source_info[4])
+    offsets = {entry[1][0]: entry[2][0] for entry in positions if entry[2]}  # By expression id.
     return _expr(parsed[2][0], offsets)
 
 
@@ -78,6 +80,7 @@ def _expr(data: bytes, offsets: dict[int, int]) -> Expr:
 
 
 def _read(data: bytes) -> _Message:
+    """The fields of one message. A tag's low bits tell the form: 1 is 8 bytes, 2 has a length."""
     message: _Message = defaultdict(list)
     at, end = 0, len(data)
     while at < end:

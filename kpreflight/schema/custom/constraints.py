@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ Constraint = Callable[[Any], str | None]
 
 _SIZES = {"Length": (str, "character"), "Items": (list, "item"), "Properties": (dict, "field")}
 _INT32_SINCE = 36
+_LOWER, _UPPER = 1, -1  # The side of a bound on which values must lie.
 _NEVER_SHOWN = ("password", "byte")
 
 
@@ -33,9 +35,10 @@ def _compile(raw: dict[str, Any], minor: int) -> Iterator[Constraint]:
         least, most = raw.get(f"min{suffix}"), raw.get(f"max{suffix}")
         if least or most is not None:
             yield partial(_size, kind, noun, least or 0, most)
-    for name, sign in (("Minimum", 1), ("Maximum", -1)):
-        if name.lower() in raw:
-            yield partial(_bound, raw[name.lower()], sign, raw.get(f"exclusive{name}", False))
+    if "minimum" in raw:
+        yield partial(_bound, raw["minimum"], _LOWER, raw.get("exclusiveMinimum", False))
+    if "maximum" in raw:
+        yield partial(_bound, raw["maximum"], _UPPER, raw.get("exclusiveMaximum", False))
     if raw.get("multipleOf", 0) > 0:
         yield partial(_multiple, raw["multipleOf"])
     if raw.get("pattern"):
@@ -44,12 +47,11 @@ def _compile(raw: dict[str, Any], minor: int) -> Iterator[Constraint]:
         if form:
             yield from _format(form, minor, show)
     elif form == "int32" and raw["type"] == "integer" and minor >= _INT32_SINCE:
-        yield from (partial(_bound, -(2**31), 1, False), partial(_bound, 2**31 - 1, -1, False))
+        yield partial(_bound, -(2**31), _LOWER, False)
+        yield partial(_bound, 2**31 - 1, _UPPER, False)
 
 
 def _literal(value: Any) -> str:
-    import json
-
     return quoted(value) if type(value) is str else json.dumps(value)
 
 
@@ -86,8 +88,8 @@ def _bound(limit: float, sign: int, is_exclusive: bool, value: Any) -> str | Non
     room = sign * (value - (int(limit) if type(value) is int else limit))
     if room > 0 or (room == 0 and not is_exclusive):
         return None
-    words = ("above", "below") if is_exclusive else ("at least", "at most")
-    return f"must be {words[sign < 0]} {limit}, not {value}"
+    lower, upper = ("above", "below") if is_exclusive else ("at least", "at most")
+    return f"must be {lower if sign == _LOWER else upper} {limit}, not {value}"
 
 
 def _multiple(factor: float, value: Any) -> str | None:

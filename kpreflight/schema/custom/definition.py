@@ -44,6 +44,8 @@ def unusable(resource: Resource) -> NotChecked:
 
 
 class Unserved:
+    """A version that the CRD does not serve."""
+
     schema = None
 
     def __init__(self, served: list[str]) -> None:
@@ -61,6 +63,8 @@ class Unserved:
 
 
 class Structural:
+    """A served version. Its schema may be one that no server would take."""
+
     def __init__(self, schema: Schema | None, subresources: Any = None) -> None:
         self.schema, self.subresources = schema, subresources
 
@@ -105,7 +109,7 @@ def _faulty(walk: Walk) -> set[FieldPath]:
 def _discard_status(walk: Walk, stored: dict[str, Any]) -> None:
     """The server decodes a status, refusing unknown fields, and drops it before validating."""
     del stored["status"]
-    walk.sites = [site for site in walk.sites if site[2][0] != "status"]
+    walk.sites = [site for site in walk.sites if site.path[0] != "status"]
     walk.findings = [f for f in walk.findings if path_of(f)[0] != "status" or _is_undecodable(f)]
 
 
@@ -120,7 +124,7 @@ def _is_undecodable(finding: Finding) -> bool:
 def concluded(walk: Walk) -> list[Outcome]:
     """The walk's findings, and those of the CEL rules on the values that are otherwise sound."""
     faulty = _faulty(walk)
-    sites = [site for site in walk.sites if site[2] not in faulty]
+    sites = [site for site in walk.sites if site.path not in faulty]
     if not sites:
         return [*walk.findings]
     from kpreflight.schema.custom.validations import run_validations

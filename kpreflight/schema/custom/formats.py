@@ -62,18 +62,19 @@ def request_uri(text: str) -> Url | None:
         authority, slash, rest = path[2:].partition("/")
         user, _, host = authority.rpartition("@")
         path = slash + rest
-        port = (
-            host.rpartition("]")[2] if host.startswith("[") else "".join(host.rpartition(":")[1:])
-        )
-        if (
-            re.search(r"[^-\w.:~!$&'()*+,;=%@]", user, re.ASCII)
-            or re.search(r"[ #\\^`{|}]|%(?!25)[0-7]", host)
-            or (":" in host and not re.fullmatch(r"(:[0-9]*)?", port))
-            or (host.startswith("[") and "]" not in host)
-        ):
+        if re.search(r"[^-\w.:~!$&'()*+,;=%@]", user, re.ASCII) or not _is_host(host):
             return None
     has_bad_escape = re.search(f"%(?!{_HEX}{_HEX})", text.partition("?")[0])
     return None if has_bad_escape else Url(scheme.lower(), host, path, query)
+
+
+def _is_host(host: str) -> bool:
+    if re.search(r"[ #\\^`{|}]|%(?!25)[0-7]", host):
+        return False
+    if host.startswith("["):
+        _, bracket, port = host.rpartition("]")
+        return bool(bracket and (":" not in host or re.fullmatch(r"(:[0-9]*)?", port)))
+    return ":" not in host or bool(re.fullmatch("[0-9]*", host.rpartition(":")[2]))
 
 
 def _is_date(text: str) -> bool:

@@ -47,7 +47,7 @@ def _structural(schema: Any, is_nested: bool = False) -> Schema:
     if any(key not in KEYWORDS and key not in _REMARKS and key[:2] != "x-" for key in schema):
         raise _NotStructuralError
     result = {key: value for key, value in schema.items() if value is not None}
-    for key in result.keys() & JUNCTORS[:3]:
+    for key in result.keys() & {"allOf", "anyOf", "oneOf"}:
         result[key] = [_structural(branch, True) for branch in result[key]]
     for key in result.keys() & {"not", "items", "additionalProperties"}:
         if type(result[key]) is dict:
@@ -100,14 +100,13 @@ class JsonSchema:
         if self._validator is None:
             return [unusable(resource)]
         data = without_nulls(resource.data | {"status": None})
-        return [
-            finding
-            for error in self._validator.iter_errors(data)
-            if not resource.holds_unknown(path := tuple(error.instance_path))
-            or type(error.kind).__name__.endswith(("Required", "AdditionalProperties"))
-            for finding in self._worded(error, Node(dig(data, *path), path, resource))
-            if _is_judged(resource, path_of(finding))
-        ]
+        findings: list[Finding] = []
+        for error in self._validator.iter_errors(data):
+            path = tuple(error.instance_path)
+            is_about_keys = type(error.kind).__name__.endswith(("Required", "AdditionalProperties"))
+            if is_about_keys or not resource.holds_unknown(path):
+                findings += self._worded(error, Node(dig(data, *path), path, resource))
+        return [finding for finding in findings if _is_judged(resource, path_of(finding))]
 
     def _worded(self, error: Any, node: Node) -> Iterator[Finding]:
         from kpreflight.schema.unknown_field import unknown_field

@@ -31,7 +31,8 @@ KEYWORDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys((*_FLAGS, PRESERVE, EMBEDDED, INT_OR_STRING), (bool,)),
     **dict.fromkeys(_COUNTS, (int,)),
     **dict.fromkeys(("minimum", "maximum", "multipleOf"), (int, float)),
-    **dict.fromkeys(("required", "enum", *JUNCTORS[:3], LIST_KEYS, VALIDATIONS), (list,)),
+    **dict.fromkeys(("required", "enum", "allOf", "anyOf", "oneOf"), (list,)),
+    **dict.fromkeys((LIST_KEYS, VALIDATIONS), (list,)),
     **dict.fromkeys(("properties", "items", "not"), (dict,)),
     "additionalProperties": (dict, bool),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from kpreflight.findings import ERROR, Field, Finding, Label
 from kpreflight.kube.node import Node
@@ -30,8 +30,13 @@ _FIELDLESS = Spec({"x-kubernetes-preserve-unknown-fields": True, "nullable": Tru
 _FIELDLESS.keeps_unknown = False
 _FIELDLESS.items = _FIELDLESS
 
-# A value that has CEL rules.
-Site = tuple[Spec, Any, FieldPath]
+
+class Site(NamedTuple):
+    """A value that has CEL rules."""
+
+    spec: Spec
+    value: Any
+    path: FieldPath
 
 
 class Walk:
@@ -164,7 +169,7 @@ class Walk:
         for name, branches in spec.junctors:
             self._combine(name, branches, value, path)
         if spec.rules and not spec.is_nested:
-            self.sites.append((spec, value, path))
+            self.sites.append(Site(spec, value, path))
 
     def _is_accounted_for(self, path: FieldPath) -> bool:
         return path in self.meant or self.resource.is_unknown(path)

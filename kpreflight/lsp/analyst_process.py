@@ -19,7 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Remote:
+class AnalystProcess:
     """Calls run one after another. One that has not begun can be cancelled."""
 
     def __init__(self) -> None:
