@@ -184,7 +184,9 @@ def _peer_settings(scratch: Path) -> dict[str, Any]:
         if key in used
     ]
     schema = scratch / "schema.json"
-    schema.write_text(json.dumps({"allOf": by_kind, "$defs": api.definitions}), encoding="utf-8")
+    schema.write_text(
+        json.dumps({"allOf": by_kind, "$defs": dict(api.definitions)}), encoding="utf-8"
+    )
     off = {"enable": False}
     stores = {"schemaStore": off, "kubernetesCRDStore": off}
     return {"yaml": {"validate": True, "schemas": {schema.as_uri(): "*.yaml"}, **stores}}

@@ -1,9 +1,7 @@
 """What rules yield. They speak in field paths; positions are found later."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
@@ -39,30 +37,30 @@ class Edit(NamedTuple):
     value: Any = None
 
     @classmethod
-    def set(cls, node: Node, value: Any) -> Edit:
+    def set(cls, node: Node, value: Any) -> Self:
         """Replace a value, or add the field, with any missing parents, if it is absent."""
         return cls("set", node.path, value)
 
     @classmethod
-    def quote(cls, node: Node) -> Edit:
+    def quote(cls, node: Node) -> Self:
         """Put quotes round a scalar exactly as it is written."""
         return cls("quote", node.path)
 
     @classmethod
-    def rename(cls, node: Node, key: str) -> Edit:
+    def rename(cls, node: Node, key: str) -> Self:
         return cls("rename", node.path, key)
 
     @classmethod
-    def split(cls, node: Node, items: Sequence[Any]) -> Edit:
+    def split(cls, node: Node, items: Sequence[Any]) -> Self:
         """Replace one list item with several."""
         return cls("split", node.path, tuple(items))
 
     @classmethod
-    def remove(cls, node: Node) -> Edit:
+    def remove(cls, node: Node) -> Self:
         return cls("remove", node.path)
 
     @classmethod
-    def move(cls, node: Node, mapping: Node) -> Edit:
+    def move(cls, node: Node, mapping: Node) -> Self:
         """Move a field into another mapping that exists."""
         return cls("move", node.path, mapping.path)
 
@@ -73,12 +71,12 @@ class Fix(NamedTuple):
     edits: tuple[Edit, ...]
 
     @classmethod
-    def safe(cls, title: str, *edits: Edit) -> Fix:
+    def safe(cls, title: str, *edits: Edit) -> Self:
         """There is one right answer. `--fix` applies it."""
         return cls(title, True, edits)
 
     @classmethod
-    def unsafe(cls, title: str, *edits: Edit) -> Fix:
+    def unsafe(cls, title: str, *edits: Edit) -> Self:
         """A good guess at what the author meant. It needs `--unsafe-fixes`."""
         return cls(title, False, edits)
 

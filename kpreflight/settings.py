@@ -1,7 +1,5 @@
 """Everything that a run can be told, after flags and configuration are merged."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -3,8 +3,6 @@
 Each step is imported when it has work, because a clean run needs none of them.
 """
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The first phase: reads one stream and checks each of its objects alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What a run gives to reports, editors and Python callers."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Image references, read as container runtimes read them: `[host/]path[:tag][@digest]`."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

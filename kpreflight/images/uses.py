@@ -1,7 +1,5 @@
 """Where an object names images, in a form small enough to cross from a worker."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 

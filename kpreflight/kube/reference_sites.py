@@ -1,7 +1,5 @@
 """The one table of fields that name another object."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from kpreflight.kube.kinds import WEBHOOK_CONFIGURATIONS

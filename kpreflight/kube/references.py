@@ -1,7 +1,5 @@
 """The references that an object makes to others."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any, NamedTuple
 

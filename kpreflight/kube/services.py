@@ -1,7 +1,5 @@
 """Which pods a selector reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import chain

@@ -4,21 +4,17 @@ Every module of a family's package is imported when the family is selected. To k
 run short, the package's `LOAD_FOR` can name, for a module, the subjects that it waits for.
 """
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from kpreflight.findings import Outcome, Severity
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
-
-if TYPE_CHECKING:
-    from kpreflight.kube.world import Cluster, Scope
-    from kpreflight.rules.selection import Selection
+from kpreflight.kube.world import Cluster, Scope
+from kpreflight.rules.selection import Selection
 
 EVERY_OBJECT = "*"
 # A kind (`apps/Deployment`), a built-in type wherever it occurs (`core.Probe`), or several.
@@ -27,8 +23,8 @@ Subject = str | tuple[str, ...]
 QuickTest = Callable[[dict[str, Any]], object]
 
 ObjectCheck = TypeVar("ObjectCheck", bound=Callable[[Node], Iterable[Outcome]])
-CrossCheck = TypeVar("CrossCheck", bound="Callable[[Resource, Scope], Iterable[Outcome]]")
-ClusterCheck = TypeVar("ClusterCheck", bound="Callable[[Cluster], Iterable[Outcome]]")
+CrossCheck = TypeVar("CrossCheck", bound=Callable[[Resource, Scope], Iterable[Outcome]])
+ClusterCheck = TypeVar("ClusterCheck", bound=Callable[[Cluster], Iterable[Outcome]])
 
 
 class Rule(NamedTuple):

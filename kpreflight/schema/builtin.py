@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from functools import cache, cached_property
 from typing import Any
 
+from kpreflight.schema.definitions import KINDS_KEY, Definitions
 from kpreflight.schema.gates import dropped_fields
 from kpreflight.schema.scalar_forms import ACCEPTS
-from kpreflight.schema.versions import definitions_path
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 
@@ -40,7 +39,7 @@ class Shape:
         )
         # Fields that the server decodes and then throws away.
         self.discarded = dropped_fields(self.subjects[0], api.minor) if self.subjects else []
-        if "x-kubernetes-group-version-kind" in schema:
+        if KINDS_KEY in schema:
             self.discarded.append("status")
         self.form = _form(schema, self.name)
         self.accepts = ACCEPTS.get(self.form)  # None for a collection.
@@ -86,16 +85,9 @@ class Api:
 
     def __init__(self, minor: int) -> None:
         self.minor = minor
-        with open(definitions_path(minor), "rb") as file:
-            self.definitions: dict[str, dict[str, Any]] = json.load(file)["$defs"]
+        self.definitions = Definitions(minor)
         self._shapes: dict[str, Shape] = {}
-        # (apiVersion, kind) to the name of its definition.
-        self.kinds = {
-            (f"{gvk['group']}/{gvk['version']}".removeprefix("/"), gvk["kind"]): name
-            for name, schema in self.definitions.items()
-            for gvk in schema.get("x-kubernetes-group-version-kind", ())
-            if "metadata" in schema.get("properties", ())
-        }
+        self.kinds = self.definitions.kinds()
         self.groups = {api_version.rpartition("/")[0] for api_version, _ in self.kinds}
 
     def named(self, name: str) -> Shape:

@@ -1,7 +1,5 @@
 """What can be wrong with a text before it is an object."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 MAX_DEPTH = 200

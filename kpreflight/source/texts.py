@@ -1,7 +1,5 @@
 """A file's text with its lines and documents, for turning offsets into places."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What discovery and rendering hand to the engine."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A text of manifests, and how a field in it maps to the line that a person would edit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

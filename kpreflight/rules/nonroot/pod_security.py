@@ -1,7 +1,5 @@
 """Pod Security Admission, for namespaces whose labels are known."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
