@@ -15,9 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     reader, writer = claim_stdio()
-    with (
-        AnalystProcess() as analyst
-    ):  # It warms up on another core during the slow import of pygls.
+    # The analyst warms up on another core during the slow import of pygls.
+    with AnalystProcess() as analyst:
         gc.disable()
         from kpreflight.lsp.server import create_server
 

@@ -149,7 +149,7 @@ class Completer:
         namespace = holder["namespace"].text or self._resource.written_namespace
         if rest == (site.name,):
             return Wanted(gk, namespace)
-        part = next(
-            (what for what, at in site.parts if fits_pattern(tuple(at.split(".")), rest)), None
-        )
-        return Wanted(gk, namespace, part, holder[site.name].text or "") if part else None
+        for part, path_in_holder in site.parts:
+            if fits_pattern(tuple(path_in_holder.split(".")), rest):
+                return Wanted(gk, namespace, part, holder[site.name].text or "")
+        return None

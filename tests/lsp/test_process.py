@@ -102,7 +102,7 @@ def test_the_end_of_input_without_a_shutdown_is_a_failure():
 
 
 def test_the_connection_keeps_nothing_of_a_notification():
-    protocol = Connection(remote=None).protocol
+    protocol = Connection(analyst=None).protocol
     for _ in range(3):
         params = types.SetTraceParams(types.TraceValue.Off)
         protocol.handle_message(types.SetTraceNotification(params))
@@ -115,7 +115,7 @@ def test_analyses_keep_nothing_of_older_texts(project):
 
     def memory_after(numbers):
         for number in numbers:
-            text = f"{TOO_MUCH}# {number} {'x' * 20_000}\n"
+            text = f"{TOO_MUCH}# {number}\n" + f"# {'x' * 200}\n" * 100
             analyst.judge(str(project.root), [path], {path: text})
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
