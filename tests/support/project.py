@@ -22,6 +22,17 @@ spec:
       labels: {app: web}
     spec:
 """
+_PATCH = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  template:
+    spec:
+      containers:
+        - name: web
+"""
 _CONTAINER = {"name": "web", "image": "registry.example.com/web:1.0.0"}
 
 
@@ -34,6 +45,11 @@ def workload(fragment):
     defaults = "".join(f"{key}: {value}\n" for key, value in _CONTAINER.items() if key not in keys)
     body = textwrap.indent(defaults + fragment, " " * 10)
     return f"{_WORKLOAD}      containers:\n        - {body[10:]}"
+
+
+def patch(fragment):
+    """A strategic merge patch that sets these fields of the container of a `workload`."""
+    return _PATCH + textwrap.indent(textwrap.dedent(fragment).lstrip("\n"), " " * 10)
 
 
 class Run(NamedTuple):
@@ -73,6 +89,9 @@ class Project:
 
     def findings(self, *arguments):
         return self.report(*arguments)["findings"]
+
+    def rules(self, *arguments):
+        return [finding["rule"] for finding in self.findings(*arguments)]
 
     def places(self, *arguments):
         """`(rule, path, line)` of each finding."""

@@ -1,24 +1,16 @@
 """The small application again: with an overlay, as a chart, and with a custom kind."""
 
+from support.project import patch
 from support.shop import INGRESS, SERVICE, SETTINGS, WEB
 
-PATCH = """\
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  template:
-    spec:
-      containers:
-        - name: web
-          envFrom:
-            - secretRef:
-                name: login
-          resources:
-            requests: {memory: 1Gi}
-            limits: {memory: 1Gi}
-"""
+PATCH = patch("""
+    envFrom:
+      - secretRef:
+          name: login
+    resources:
+      requests: {memory: 1Gi}
+      limits: {memory: 1Gi}
+""")
 OVERLAY = {
     "base/kustomization.yaml": "resources: [web.yaml, settings.yaml]\n",
     "base/web.yaml": WEB,

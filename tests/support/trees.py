@@ -7,24 +7,14 @@ from kpreflight.config.load import load_settings
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.run import survey
 from kpreflight.source.files import Files
-from support.project import workload
+from support.project import patch, workload
 
 TOO_MUCH = "api/request-exceeds-limit"
+FAILED = "input/build-failed"
 SOUND = workload("resources:\n  limits: {memory: 512Mi}\n")
 FAULTY = workload("resources:\n  limits: {memory: 512Mi}\n  requests: {memory: 1Gi}\n")
-PATCH = """\
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  template:
-    spec:
-      containers:
-        - name: web
-          resources:
-            requests: {memory: 1Gi}
-"""
+PATCH = patch("resources:\n  requests: {memory: 1Gi}\n")
+BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
 URL = "https://git.example.com/team/deploy.git"
 TEMPLATE = workload(
     "resources:\n  limits: {memory: 512Mi}\n  requests:\n    memory: {{ .Values.memory }}\n"

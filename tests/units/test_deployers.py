@@ -96,7 +96,7 @@ def test_values_come_from_another_source_by_its_ref(project):
     ]
     app = manifest("argoproj.io/v1alpha1", "Application", "shop", spec={"sources": sources})
     project.write({**chart("shop"), "env/prod.yaml": "memory: 1Gi\n", "app.yaml": app})
-    assert [place[0] for place in project.places("env/prod.yaml")] == [TOO_MUCH]
+    assert project.rules("env/prod.yaml") == [TOO_MUCH]
     local, remote = (unit for unit in units() if unit.deployer)
     assert local.deployer is remote.deployer
     assert (remote.chart, remote.complete, remote.resources) == ("db", False, [])
@@ -129,7 +129,7 @@ def test_what_a_plugin_fills_in_is_unknown(project):
         {"web/kustomization.yaml": "resources: [web.yaml, key.yaml]\n", "web/key.yaml": secret}
     )
     project.write({"web/web.yaml": FAULTY, "app.yaml": application("web", "web", plugin={})})
-    assert [place[0] for place in project.places()] == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
 
 
 @pytest.mark.parametrize(
@@ -287,7 +287,7 @@ def test_helm_releases_render_local_charts_and_name_remote_ones(project):
     found = deployed()
     assert (found["shop"].namespace, found["shop"].complete) == ("prod", True)
     assert (found["db"].chart, found["db"].complete) == ("postgres", False)
-    assert [place[0] for place in project.places("apps/shop.yaml")] == [TOO_MUCH]
+    assert project.rules("apps/shop.yaml") == [TOO_MUCH]
 
 
 def test_flux_artifacts_are_traced_to_the_folders_they_are_made_of(project):

@@ -5,6 +5,8 @@ import pytest
 from support.project import workload
 from support.shop_units import CUSTOM, WIDGET
 from support.trees import (
+    BASE,
+    FAILED,
     FAULTY,
     PATCH,
     SOUND,
@@ -18,27 +20,21 @@ from support.trees import (
     unchecked,
 )
 
-BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
-FAILED = "input/build-failed"
 TEMPLATE = "yaml/template"
-
-
-def rules(project, *arguments):
-    return [rule for rule, _, _ in project.places(*arguments)]
 
 
 @pytest.mark.parametrize("others", [{}, BASE])
 @pytest.mark.parametrize("folder", ["pkg/testdata", "vendor"])
 def test_test_data_and_vendored_code_are_listed_unless_named(project, folder, others):
     project.write({f"{folder}/deep/web.yaml": FAULTY, "vendor/modules.txt": "", **others})
-    assert rules(project) == []
+    assert project.rules() == []
     assert f'"{folder}"' in unchecked(project)
     for named in (folder, f"{folder}/deep", f"{folder}/deep/web.yaml"):
-        assert rules(project, named) == [TOO_MUCH]
+        assert project.rules(named) == [TOO_MUCH]
 
 
 def test_vendored_manifests_are_checked(project):
-    assert rules(project.write({"vendor/web.yaml": FAULTY})) == [TOO_MUCH]
+    assert project.write({"vendor/web.yaml": FAULTY}).rules() == [TOO_MUCH]
 
 
 @pytest.mark.parametrize(
@@ -57,13 +53,13 @@ def test_a_tools_settings_are_no_objects(project, text):
 
 def test_an_object_with_nothing_but_its_kind_is_refused(project):
     project.write({"a.yaml": "apiVersion: example.com/v1\nkind: Widget\n"})
-    assert rules(project) == ["api/required"]
+    assert project.rules() == ["api/required"]
 
 
 @pytest.mark.parametrize("value", ["{{ size }}", "{PREFIX}.16", "@SIZE@", "%SIZE%", "%d"])
 def test_a_pipelines_template_is_listed_and_is_a_warning_when_named(project, value):
     project.write({"a.yaml": config_map("a").replace("data: {}", f"data:\n  size: {value}")})
-    assert rules(project) == []
+    assert project.rules() == []
     assert "template syntax" in unchecked(project)
     (finding,) = project.findings("a.yaml")
     assert (finding["rule"], finding["severity"]) == (TEMPLATE, "warning")
@@ -78,7 +74,7 @@ def test_braces_that_are_meant_as_text_and_lack_quotes_are_a_fault(project, tag)
 @pytest.mark.parametrize("text", ["args: ['${SHELL}']]", 'args: ["{{ $labels.a }}"]\n  tty: true'])
 def test_a_tag_nearby_does_not_excuse_broken_yaml(project, text):
     project.write({"templates/a.yaml": workload(text + "\n")})
-    assert rules(project) == ["yaml/syntax"]
+    assert project.rules() == ["yaml/syntax"]
 
 
 def test_a_template_that_a_deployer_applies_is_a_fault(project):
@@ -101,7 +97,7 @@ def test_a_template_that_a_deployer_applies_is_a_fault(project):
 )
 def test_a_file_that_is_made_before_the_build_may_be_absent(project, others, expected):
     project.write({**BASE, "base/kustomization.yaml": "resources: [web.yaml, all.yaml]", **others})
-    assert rules(project) == expected
+    assert project.rules() == expected
     assert expected or "all.yaml" in unchecked(project)
 
 
@@ -109,7 +105,7 @@ def test_an_unlisted_object_is_judged_whatever_it_is_called_or_lacks(project):
     lacking = FAULTY.replace("web\nspec", "b\nspec").replace("image:", "workingDir:")
     whole = FAULTY.replace("web\nspec", "a\nspec")
     project.write({**BASE, "base/patch-job.yaml": whole, "base/spare.yaml": lacking})
-    assert rules(project) == [TOO_MUCH, TOO_MUCH]
+    assert project.rules() == [TOO_MUCH, TOO_MUCH]
     assert "absent fields" in unchecked(project)
 
 
@@ -117,7 +113,7 @@ def test_the_objects_of_an_unused_component_are_judged_and_its_patches_listed(pr
     settings = "kind: Component\nresources: [web.yaml]\npatches: [{path: p.yaml}]\n"
     patch = PATCH.replace("web\nspec", "absent\nspec")
     project.write({"c/kustomization.yaml": settings, "c/web.yaml": FAULTY, "c/p.yaml": patch})
-    assert rules(project) == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
     assert "1 component" in unchecked(project)
 
 
@@ -126,9 +122,9 @@ def test_a_folder_has_the_order_of_its_deployer_elsewhere(project, named):
     early = SOUND.replace("web\nspec", "web\n  namespace: shop\nspec")
     late = manifest("v1", "Namespace", "shop")
     commit(project.write({"shop/a.yaml": early, "shop/z.yaml": late}).root)
-    assert rules(project, named) == ["order/namespace-later"]
+    assert project.rules(named) == ["order/namespace-later"]
     project.write({"apps/shop.yaml": application("shop", "shop")})
-    assert rules(project, named) == []
+    assert project.rules(named) == []
 
 
 def test_a_chart_is_released_where_its_values_put_its_other_objects(project):
@@ -137,7 +133,7 @@ def test_a_chart_is_released_where_its_values_put_its_other_objects(project):
     pod = pod.replace("web\nspec", "web\n  namespace: {{ .Release.Namespace }}\nspec")
     template = f"{account}  namespace: {{{{ .Values.homeNamespace }}}}\n---\n{pod}"
     project.write(chart("c", template, "homeNamespace: mesh\n"))
-    assert rules(project) == []
+    assert project.rules() == []
     assert {each.namespace for each in objects()} == {"mesh"}
 
 
@@ -146,18 +142,18 @@ def test_our_release_name_makes_no_name_too_long(project, length, expected):
     name = "{{ .Release.Name }}-" + "a" * length
     service = f"apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\n"
     project.write(chart("c", service + "spec: {ports: [{port: 80}]}\n"))
-    assert rules(project) == expected
+    assert project.rules() == expected
 
 
 @pytest.mark.parametrize("others", [{}, BASE])
 @pytest.mark.parametrize("name", ["${NAME}", "$APP_NAME", "<your name>", "a-{{id}}", "__NAME__"])
 def test_a_committed_form_is_listed_for_its_blanks_and_judged_for_the_rest(project, name, others):
     project.write({"form.yaml": FAULTY.replace("web\nspec", f"{name}\nspec"), **others})
-    assert rules(project) == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
     assert "blanks" in unchecked(project)
-    assert rules(project, "form.yaml") == ["api/invalid-name", TOO_MUCH]
+    assert project.rules("form.yaml") == ["api/invalid-name", TOO_MUCH]
     (project.root / ".git").rmdir()
-    assert rules(project) == ["api/invalid-name", TOO_MUCH]
+    assert project.rules() == ["api/invalid-name", TOO_MUCH]
 
 
 @pytest.mark.parametrize(("version", "expected"), [("1.x.x", [TOO_MUCH]), ("2.x.x", [])])
@@ -173,7 +169,7 @@ def test_a_library_beside_a_chart_stands_in_for_its_published_copy(project, vers
             + "{{ end }}",
         }
     )
-    assert rules(project) == expected
+    assert project.rules() == expected
     assert "a.example" in unchecked(project)
 
 
@@ -195,22 +191,22 @@ def test_what_goes_into_a_bundle_is_not_applied_together(project):
 
 def test_a_ytt_template_is_listed(project):
     project.write({"a.yaml": workload("image: #@ data.values.image\n")})
-    assert rules(project) == []
+    assert project.rules() == []
     assert "template syntax" in unchecked(project)
 
 
 @pytest.mark.parametrize("mark", ["00-assert.yaml", "chainsaw-test.yaml"])
 def test_the_cases_of_end_to_end_tests_are_listed(project, mark):
     project.write({f"e2e/a/{mark}": PATCH, "e2e/a/01-update.yaml": PATCH, "e2e/web.yaml": FAULTY})
-    assert rules(project) == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
     assert '"e2e/a"' in unchecked(project)
 
 
 def test_a_patch_for_kubectl_may_lack_fields(project):
     project.write({"hack/memory-patch.yaml": PATCH})
-    assert rules(project) == rules(project, "hack/memory-patch.yaml") == []
+    assert project.rules() == project.rules("hack/memory-patch.yaml") == []
     assert "absent fields" in unchecked(project)
-    assert "api/required" in rules(project.write({"hack/web.yaml": PATCH}))
+    assert "api/required" in project.write({"hack/web.yaml": PATCH}).rules()
 
 
 def test_values_that_no_release_uses_and_a_chart_without_output_are_listed(project):
@@ -223,7 +219,7 @@ def test_values_that_no_release_uses_and_a_chart_without_output_are_listed(proje
 
 def test_a_build_with_a_variable_in_a_name_is_filled_in_afterwards(project):
     text = FAULTY.replace("web\nspec:", "${NAME}\nspec:\n  replicas: ${COUNT}")
-    assert rules(project.write({**BASE, "base/web.yaml": text})) == [TOO_MUCH]
+    assert project.write({**BASE, "base/web.yaml": text}).rules() == [TOO_MUCH]
     assert "blanks" in unchecked(project)
 
 
@@ -235,12 +231,12 @@ def test_the_objects_of_a_broken_neighbour_do_not_count(project, hint):
 
 def test_an_object_with_a_wrong_version_and_no_spec_is_refused(project):
     project.write({"a.yaml": manifest("v1beta1", "ConfigMap", "a", data={})})
-    assert rules(project) == ["schema/unknown-kind"]
+    assert project.rules() == ["schema/unknown-kind"]
 
 
 def test_an_unlisted_patch_of_something_absent_is_not_judged(project):
     text = manifest("policy/v1beta1", "PodDisruptionBudget", "old")
-    assert rules(project.write({**BASE, "base/budget_patch.yaml": text})) == []
+    assert project.write({**BASE, "base/budget_patch.yaml": text}).rules() == []
     assert "1 patch file" in unchecked(project)
 
 
@@ -267,7 +263,7 @@ DELETION = manifest("apps/v1", "Deployment", "web") + "$patch: delete\n"
 def test_a_loose_file_with_a_merge_directive_is_a_patch(project, text):
     project.write({**CUSTOM, "hack/change.yaml": text, "hack/web.yaml": SOUND})
     (project.root / ".git").rmdir()
-    assert rules(project) == rules(project, "hack/change.yaml", "crds") == []
+    assert project.rules() == project.rules("hack/change.yaml", "crds") == []
     assert "1 patch file with a merge directive" in unchecked(project)
 
 
@@ -277,12 +273,12 @@ def test_a_loose_file_with_a_merge_directive_is_a_patch(project, text):
 )
 def test_a_merge_directive_that_reaches_the_cluster_is_a_fault(project, applier):
     project.write({"shop/a.yaml": SOUND + "$patch: replace\n", **applier})
-    assert rules(project) == ["schema/unknown-field"]
+    assert project.rules() == ["schema/unknown-field"]
 
 
 def test_a_committed_build_is_listed_for_its_blanks_unless_a_file_of_it_is_named(project):
     files = {"things/kustomization.yaml": "resources: [widget.yaml]\n"}
     project.write({**CUSTOM, **files, "things/widget.yaml": WIDGET.replace("3", "${SIZE:-3}")})
-    assert rules(project) == []
+    assert project.rules() == []
     assert "blanks" in unchecked(project)
-    assert rules(project, "things/widget.yaml", "crds") == ["schema/type"]
+    assert project.rules("things/widget.yaml", "crds") == ["schema/type"]

@@ -5,10 +5,19 @@ import pytest
 
 from support.programs import bin_folder
 from support.project import workload
-from support.trees import SOUND, TOO_MUCH, chart, config_map, line_of, objects, unchecked, units
+from support.trees import (
+    FAILED,
+    SOUND,
+    TOO_MUCH,
+    chart,
+    config_map,
+    line_of,
+    objects,
+    unchecked,
+    units,
+)
 
 MAIN = "shop/templates/main.yaml"
-FAILED = "input/build-failed"
 REMOTE = (
     "dependencies: [{name: db, version: 1.0.0, "
     "repository: 'https://charts.example.com', condition: db.enabled}]\n"
@@ -63,7 +72,7 @@ def test_each_configured_release_is_a_unit_of_its_own(project):
     first, second = units()
     assert (first.namespace, first.chart) == ("a", "shop")
     assert first.cluster != second.cluster
-    assert [place[0] for place in project.places("big.yaml")] == [TOO_MUCH]
+    assert project.rules("big.yaml") == [TOO_MUCH]
 
 
 def test_subcharts_are_judged_through_their_parent(project, either_helm):
@@ -93,7 +102,7 @@ def test_missing_dependencies_are_left_out(project, either_helm, enabled):
     project.write(
         chart("shop", values=f"memory: 1Gi\ndb: {{enabled: {enabled}}}\n", metadata=REMOTE)
     )
-    assert [place[0] for place in project.places()] == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
     assert ("charts.example.com/db" in unchecked(project)) == enabled
     assert [(u.complete, u.missing_charts) for u in units()] == [(not enabled, ("db",) * enabled)]
 
@@ -226,7 +235,7 @@ IMAGE_HELPER = {
 @pytest.mark.parametrize("path", ["shop/values-prod.yaml", "shop/prod.yaml", "env/a/values.yaml"])
 def test_a_default_that_a_values_file_fills_in_is_no_fault(project, path, defaults):
     project.write({**chart("shop", TAGGED, defaults), **IMAGE_HELPER})
-    assert [place[0] for place in project.places()] == ["image/invalid-reference"]
+    assert project.rules() == ["image/invalid-reference"]
     project.write({path: "image: {tag: 1.2.0}\n"})
     assert project.places() == project.places("shop/values.yaml") == []
     assert "only a values file sets" in unchecked(project)
@@ -237,10 +246,10 @@ def test_a_values_file_excuses_only_what_it_fills_in(project):
     project.write({"shop/values-prod.yaml": "image: {pullPolicy: Always}\n"})
     project.write(chart("other", config_map("a"), "image: {tag: 1.2.0}"))
     project.write({**chart("big", values="memory: 1Gi\n"), "big/values-a.yaml": "memory: 1Mi\n"})
-    assert [place[0] for place in project.places()] == [TOO_MUCH, "image/invalid-reference"]
+    assert project.rules() == [TOO_MUCH, "image/invalid-reference"]
 
 
 def test_an_empty_default_that_breaks_the_output_is_filled_in_from_elsewhere(project):
     project.write(chart("shop", workload("image: a.example/web:{{ .Values.tag }}\n"), "tag: ''"))
-    assert [place[0] for place in project.places()] == [FAILED]
+    assert project.rules() == [FAILED]
     assert project.write({"values-prod.yaml": "tag: 1.2.0\n"}).places() == []

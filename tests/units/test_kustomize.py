@@ -2,6 +2,8 @@ import pytest
 
 from support.project import workload
 from support.trees import (
+    BASE,
+    FAILED,
     FAULTY,
     PATCH,
     SOUND,
@@ -13,9 +15,6 @@ from support.trees import (
     unchecked,
     units,
 )
-
-BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
-FAILED = "input/build-failed"
 
 
 def test_a_fault_in_a_base_is_one_finding_through_many_overlays(project):
@@ -227,7 +226,7 @@ def test_built_in_plugins_and_generators_get_their_files(project):
     """
     project.write({**BASE, "base/kustomization.yaml": settings, "base/plugin.yaml": plugin})
     project.write({"base/p.yaml": PATCH, "shared/a.txt": "text", "base/b.env": "B=1\n"})
-    assert [place[0] for place in project.places()] == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
     assert objects()[0].data["data"] == {"key": "text", "B": "1"}
 
 

@@ -83,7 +83,7 @@ def test_a_patch_has_its_context_outside_a_repository_too(project, monkeypatch):
     (project.root / ".git").rmdir()
     assert files_in(project.places("prod/patch.yaml")) == ["prod/patch.yaml"]
     monkeypatch.chdir("/")
-    assert [place[0] for place in project.places(project.root / "prod/patch.yaml")] == [TOO_MUCH]
+    assert project.rules(project.root / "prod/patch.yaml") == [TOO_MUCH]
 
 
 def test_an_olm_bundle_is_one_unit_and_one_cluster(project):
@@ -118,7 +118,7 @@ def test_a_plain_file_needs_none_of_the_renderers_code(project):
 def test_a_template_in_a_folder_that_git_ignores_is_still_its_charts(project):
     project.write({**chart("vendor/shop", values="memory: 1Gi\n"), ".gitignore": "vendor/\n"})
     assert project.places() == []
-    assert [place[0] for place in project.places("vendor/shop/templates/main.yaml")] == [TOO_MUCH]
+    assert project.rules("vendor/shop/templates/main.yaml") == [TOO_MUCH]
 
 
 def test_a_source_that_the_configuration_excludes_is_not_judged_through_its_deployer(project):

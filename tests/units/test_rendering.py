@@ -18,8 +18,8 @@ from kpreflight.units import programs, progress
 from kpreflight.units.secrets import blank_secrets
 from support.programs import bin_folder
 from support.trees import (
+    BASE,
     FAULTY,
-    SOUND,
     TOO_MUCH,
     application,
     chart,
@@ -31,7 +31,6 @@ from support.trees import (
     units,
 )
 
-BASE = {"base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": SOUND}
 ENDLESS = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
 
 
@@ -286,7 +285,7 @@ def test_a_missing_renderer_is_one_warning_and_every_unit_is_listed(project, mon
 def test_kubectl_stands_in_for_kustomize(project, monkeypatch):
     project.write({**BASE, "base/web.yaml": FAULTY})
     monkeypatch.setenv("PATH", str(bin_folder("apiserver")))
-    assert [place[0] for place in project.places()] == [TOO_MUCH]
+    assert project.rules() == [TOO_MUCH]
 
 
 def test_an_endless_render_is_stopped_and_shows_progress(project, monkeypatch, capsys):
