@@ -35,9 +35,8 @@ def gather_image_facts(world: World, files: Files) -> list[Outcome]:
 
         for each, answer in look_up(inventory.to_ask, known.values(), settings.cache).items():
             if isinstance(answer, Exception):
-                notes.append(
-                    NotChecked(f"that a registry did not confirm: {answer}", str(each), "image")
-                )
+                reason = f"that a registry did not confirm: {answer}"
+                notes.append(NotChecked(reason, str(each), "image"))
             else:
                 known[each] = answer
     elif has_lock:

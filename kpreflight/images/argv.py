@@ -27,8 +27,9 @@ def shown(argv: Sequence[str], around: int = 0) -> str:
     first = max(0, min(around - _MOST_ITEMS // 2, len(argv) - _MOST_ITEMS))
     start = max(first - 1, 0)  # The item before says whether the first is a credential.
     words = [_item(word) for word in masked(argv[start : first + _MOST_ITEMS])[first - start :]]
-    more = len(argv) > first + _MOST_ITEMS
-    return f"[{', '.join(['...'] * (first > 0) + words + ['...'] * more)}]"
+    before = ["..."] if first else []
+    after = ["..."] if len(argv) > first + _MOST_ITEMS else []
+    return f"[{', '.join(before + words + after)}]"
 
 
 def _item(word: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import json
 import os
 import re
 import subprocess
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kpreflight.images.reference import DOCKER_HUB
+from kpreflight.images.tool_settings import containers_folder, docker_folder, json_file
+from kpreflight.units.data import json_object, mapping_at
 
 HELPER_SECONDS = 20
 _HUB_KEY = "https://index.docker.io/v1/"
@@ -27,35 +28,6 @@ class Credentials(NamedTuple):
         return "Credentials(...)"
 
 
-def docker_folder() -> Path:
-    return Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker")
-
-
-def containers_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "containers"
-
-
-def json_object(text: str | bytes) -> dict[str, Any]:
-    """Empty unless the text is a JSON object."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-def json_file(path: Path) -> dict[str, Any]:
-    try:
-        return json_object(path.read_bytes())
-    except OSError:
-        return {}
-
-
-def table(holder: dict[str, Any], key: str) -> dict[str, Any]:
-    value = holder.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 class Keychain:
     """The credentials for one registry. A helper is asked once, as it may prompt."""
 
@@ -66,10 +38,10 @@ class Keychain:
 
     def find(self, repository: str) -> Credentials:
         for configuration in self._configurations:
-            helpers = {_scope(k): v for k, v in table(configuration, "credHelpers").items()}
+            helpers = {_scope(k): v for k, v in mapping_at(configuration, "credHelpers").items()}
             helper = helpers.get(self._registry) or configuration.get("credsStore")
             found = self._from_helper(helper) if isinstance(helper, str) else None
-            if found := found or self._from_auths(table(configuration, "auths"), repository):
+            if found := found or self._from_auths(mapping_at(configuration, "auths"), repository):
                 return found
         return Credentials()
 
@@ -78,7 +50,7 @@ class Keychain:
         name = f"{self._registry}/{repository}/"
         keys = [key for key in auths if name.startswith(f"{_scope(key)}/")]
         for key in sorted(keys, key=lambda key: -len(_scope(key))):
-            entry = {k: v for k, v in table(auths, key).items() if isinstance(v, str) and v}
+            entry = {k: v for k, v in mapping_at(auths, key).items() if isinstance(v, str) and v}
             basic = entry.get("auth")
             if basic is None and "password" in entry:
                 basic = _basic(entry.get("username", ""), entry["password"])
@@ -128,8 +100,6 @@ def _ask_helper(name: str, key: str) -> Credentials | None:
     user, secret = answer.get("Username"), answer.get("Secret")
     if not (isinstance(user, str) and isinstance(secret, str) and secret):
         return None
-    return (
-        Credentials(identity_token=secret)
-        if user == "<token>"
-        else Credentials(_basic(user, secret))
-    )
+    if user == "<token>":
+        return Credentials(identity_token=secret)
+    return Credentials(_basic(user, secret))

@@ -97,7 +97,13 @@ def _instructions(text: str) -> Iterator[tuple[str, str]]:
         yield keyword.upper(), rest
         if keyword.upper() in ("RUN", "COPY", "ADD", "ONBUILD"):
             for _, end in re.findall(_HEREDOC, rest):
-                next((each for each in lines if each.strip() == end), None)
+                _skip_past(end, lines)
+
+
+def _skip_past(end: str, lines: Iterator[str]) -> None:
+    for line in lines:
+        if line.strip() == end:
+            return
 
 
 def _pairs(text: str) -> list[tuple[str, str | None]]:
@@ -108,9 +114,8 @@ def _pairs(text: str) -> list[tuple[str, str | None]]:
         return []
     if len(words) > 1 and "=" not in words[0]:
         return [(words[0], " ".join(words[1:]))]
-    return [
-        (key, value if equals else None) for key, equals, value in (w.partition("=") for w in words)
-    ]
+    parts = (word.partition("=") for word in words)
+    return [(key, value if equals else None) for key, equals, value in parts]
 
 
 def _assign(keyword: str, rest: str, variables: dict[str, str], outer: dict[str, str]) -> None:
@@ -118,11 +123,8 @@ def _assign(keyword: str, rest: str, variables: dict[str, str], outer: dict[str,
         return
     is_names_only = keyword == "ARG" and "=" not in rest
     for name, written in [(name, None) for name in rest.split()] if is_names_only else _pairs(rest):
-        value = (
-            variables.get(name, outer.get(name))
-            if written is None
-            else _expanded(written, variables)
-        )
+        inherited = variables.get(name, outer.get(name))
+        value = inherited if written is None else _expanded(written, variables)
         if value is None:
             variables.pop(name, None)
         else:

@@ -65,9 +65,8 @@ class Lock:
             raise self._broken("it is not a lock file") from None
         version = data.get("version") if isinstance(data, dict) else None
         if type(version) is int and version > VERSION:
-            raise UsageError(
-                f"{display_path(self._path)} is of version {version}; upgrade kpreflight"
-            )
+            name = display_path(self._path)
+            raise UsageError(f"{name} is of version {version}; upgrade kpreflight")
         if version != VERSION or not isinstance(images := data.get("images"), dict):
             raise self._broken("it is not a lock file")
         return images

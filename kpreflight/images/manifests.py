@@ -9,11 +9,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from kpreflight.images.argv import masked
-from kpreflight.images.credentials import json_object, table
 from kpreflight.images.facts import ImageFacts, kept_labels
 from kpreflight.images.reference import Reference, reference_or_none
 from kpreflight.images.registry import Registry
 from kpreflight.network import NetworkError, Reply, parse_url
+from kpreflight.units.data import json_object, list_at, mapping_at, mappings_at
 
 SOURCE = "the registry"
 _DIGEST = r"sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128}"
@@ -66,19 +66,8 @@ def _fetch(registry: Registry, repository: str, section: str, descriptor: Json) 
 
 def _contents(registry: Registry, repository: str, manifest: Json, depth: int = 0) -> ImageFacts:
     if "manifests" in manifest and depth < _MOST_NESTED_INDEXES:
-        entries = [entry for entry in _objects(manifest, "manifests") if not _is_attestation(entry)]
-        platforms = [_platform(table(entry, "platform")) for entry in entries]
-        if not entries:
-            return ImageFacts(SOURCE)
-        usual = (
-            i for p in _USUAL_PLATFORMS for i, name in enumerate(platforms) if name.startswith(p)
-        )
-        child = _fetch(registry, repository, "manifests", entries[next(usual, 0)])
-        facts = _contents(registry, repository, child, depth + 1)
-        if all(platforms):
-            return facts._replace(platforms=tuple(sorted(set(platforms))))
-        return facts if len(entries) == 1 else facts._replace(platforms=())
-    descriptor = table(manifest, "config")
+        return _of_index(registry, repository, manifest, depth)
+    descriptor = mapping_at(manifest, "config")
     media_type = manifest.get("artifactType") or descriptor.get("mediaType")
     if not isinstance(media_type, str):
         raise NetworkError("the manifest names no configuration")
@@ -89,20 +78,28 @@ def _contents(registry: Registry, repository: str, manifest: Json, depth: int = 
     return _configured(_fetch(registry, repository, "blobs", descriptor))
 
 
-def _objects(holder: Json, key: str) -> list[Json]:
-    value = holder.get(key)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+def _of_index(registry: Registry, repository: str, index: Json, depth: int) -> ImageFacts:
+    """The facts of its most usual platform, with the names of all."""
+    entries = [entry for entry in mappings_at(index, "manifests") if not _is_attestation(entry)]
+    if not entries:
+        return ImageFacts(SOURCE)
+    platforms = [_platform(mapping_at(entry, "platform")) for entry in entries]
+    usual = (i for p in _USUAL_PLATFORMS for i, name in enumerate(platforms) if name.startswith(p))
+    child = _fetch(registry, repository, "manifests", entries[next(usual, 0)])
+    facts = _contents(registry, repository, child, depth + 1)
+    if all(platforms):
+        return facts._replace(platforms=tuple(sorted(set(platforms))))
+    return facts if len(entries) == 1 else facts._replace(platforms=())
 
 
 def _strings(holder: Json, key: str) -> list[str]:
-    value = holder.get(key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    return [item for item in list_at(holder, key) if isinstance(item, str)]
 
 
 def _is_attestation(entry: Json) -> bool:
     """Its empty configuration would read as an image that runs as root."""
-    is_marked = "vnd.docker.reference.type" in table(entry, "annotations")
-    return is_marked or table(entry, "platform").get("os") == "unknown"
+    is_marked = "vnd.docker.reference.type" in mapping_at(entry, "annotations")
+    return is_marked or mapping_at(entry, "platform").get("os") == "unknown"
 
 
 def _platform(fields: Json) -> str:
@@ -111,20 +108,20 @@ def _platform(fields: Json) -> str:
 
 
 def _configured(image: Json) -> ImageFacts:
-    config, platform = table(image, "config"), _platform(image)
+    config, platform = mapping_at(image, "config"), _platform(image)
     return ImageFacts(
         SOURCE,
         platforms=(platform,) if platform else (),
         user=str(config.get("User") or ""),
         entrypoint=tuple(masked(_strings(config, "Entrypoint"))),
         command=tuple(masked(_strings(config, "Cmd"))),
-        labels=kept_labels(table(config, "Labels")),
+        labels=kept_labels(mapping_at(config, "Labels")),
     )
 
 
 def _absence(registry: Registry, reference: Reference, reply: Reply) -> ImageFacts:
     """A 404 counts only in a registry's own words: a proxy or a web site sends one as well."""
-    codes = [error.get("code") for error in _objects(json_object(reply.body), "errors")]
+    codes = [error.get("code") for error in mappings_at(json_object(reply.body), "errors")]
     if not any(code in _ABSENT for code in codes):
         raise NetworkError("HTTP status 404, but not from a registry")
     try:

@@ -9,28 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from kpreflight.errors import UsageError
-from kpreflight.images.credentials import containers_folder, docker_folder, json_file
 from kpreflight.images.reference import DOCKER_HUB, Reference, reference_or_none
+from kpreflight.images.tool_settings import containers_folder, docker_folder, json_file
+from kpreflight.units.data import mappings_at, texts_at
 
 
 class Mirrors:
     def __init__(self) -> None:
         self._registries = list(_podman_registries())
-        daemon = json_file(docker_folder() / "daemon.json") or json_file(
-            Path("/etc/docker/daemon.json")
-        )
-        urls = daemon.get("registry-mirrors")
-        self._of_hub = [str(url).split("://")[-1] for url in urls] if isinstance(urls, list) else []
+        own, system = docker_folder() / "daemon.json", Path("/etc/docker/daemon.json")
+        daemon = json_file(own) or json_file(system)
+        self._of_hub = [url.split("://")[-1] for url in texts_at(daemon, "registry-mirrors")]
 
     def places(self, reference: Reference) -> list[Reference]:
         """The mirrors to try, and last the registry itself."""
-        matching = [
-            e for e in self._registries if f"{reference.name}/".startswith(f"{_prefix(e)}/")
-        ]
+        name = f"{reference.name}/"
+        matching = [entry for entry in self._registries if name.startswith(f"{_prefix(entry)}/")]
         if matching:
             entry = max(matching, key=lambda each: len(_prefix(each)))
             prefix = _prefix(entry)
-            mirrors = _tables(entry, "mirror")
+            mirrors = mappings_at(entry, "mirror")
             locations = [m.get("location") for m in mirrors if _serves(entry, m, reference)]
             locations.append(entry.get("location") or prefix)
         elif reference.registry == DOCKER_HUB:
@@ -51,11 +49,6 @@ def _serves(entry: dict[str, Any], mirror: dict[str, Any], reference: Reference)
     return "location" in mirror and pulls != ("tag-only" if reference.digest else "digest-only")
 
 
-def _tables(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    value = holder.get(key)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def _podman_registries() -> Iterator[dict[str, Any]]:
     explicit = os.environ.get("CONTAINERS_REGISTRIES_CONF")
     usual = (containers_folder() / "registries.conf", Path("/etc/containers/registries.conf"))
@@ -63,6 +56,6 @@ def _podman_registries() -> Iterator[dict[str, Any]]:
     drop_ins = sorted(main.with_name(f"{main.name}.d").glob("*.conf"), reverse=True)
     for path in filter(Path.is_file, (*drop_ins, main)):
         try:
-            yield from _tables(tomllib.loads(path.read_text(encoding="utf-8")), "registry")
+            yield from mappings_at(tomllib.loads(path.read_text(encoding="utf-8")), "registry")
         except (OSError, ValueError) as error:
             raise UsageError(f"cannot read {path}: {error}") from None

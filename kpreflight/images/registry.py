@@ -10,8 +10,9 @@ from pathlib import Path
 
 import httpx
 
-from kpreflight.images.credentials import Keychain, containers_folder, json_object
+from kpreflight.images.credentials import Keychain
 from kpreflight.images.reference import DOCKER_HUB, Reference
+from kpreflight.images.tool_settings import containers_folder
 from kpreflight.network import (
     Client,
     NetworkError,
@@ -21,6 +22,7 @@ from kpreflight.network import (
     parse_url,
     require_allowed,
 )
+from kpreflight.units.data import json_object
 
 TRIES = 3
 FIRST_PAUSE_SECONDS = 0.5
@@ -124,7 +126,8 @@ class Registry:
             pause = _retry_after(reply) or FIRST_PAUSE_SECONDS * 2**attempt
             if reply.status not in _TRANSIENT or pause > LONGEST_PAUSE_SECONDS:
                 break
-            time.sleep(pause * (attempt < TRIES - 1))
+            if attempt < TRIES - 1:
+                time.sleep(pause)
         if reply.status == 429:
             self._given_up = str(_refusal(429))
         return reply

@@ -54,6 +54,7 @@ _AWAITED = frozenset(
         *("external-secrets.io/ExternalSecret", SUBSCRIPTION),
     }
 )
+_DEFAULT_RETRIES = 5
 _DEFAULT_PLACE = (PHASES.index("Sync"), 0)
 
 
@@ -63,11 +64,9 @@ class ArgoCD(Install):
     def lay_out(self, resources: list[Resource]) -> None:
         policy = spec_of(self.deployer)["syncPolicy"]
         self._options = [option.text for option in policy["syncOptions"]]
-        automated = policy["automated"]
-        self.is_manual = bool(self.deployer) and (
-            not automated or automated.get("enabled") is False
-        )
-        limit = policy.at("retry", "limit").integer or (0 if policy["retry"] else 5)
+        is_automated = policy["automated"] and policy["automated"].get("enabled") is not False
+        self.is_manual = bool(self.deployer) and not is_automated
+        limit = (policy.at("retry", "limit").integer or 0) if policy["retry"] else _DEFAULT_RETRIES
         self.retries = "unlimited" if limit < 0 else "bounded" if limit else "none"
 
         places = {r: place for r in resources if (place := _place_of(r))}
@@ -133,8 +132,8 @@ def _rank(resource: Resource) -> Rank:
 def _is_awaited(resource: Resource) -> bool:
     if resource.gk not in _AWAITED:
         return False
-    annotations = resource.at("metadata", "annotations").raw or {}
-    return annotations.get("argocd.argoproj.io/ignore-healthcheck") != "true"
+    opt_out = resource.at("metadata", "annotations", "argocd.argoproj.io/ignore-healthcheck")
+    return bool(opt_out.raw != "true")
 
 
 def awaits_applications(world: World) -> bool | None:

@@ -29,7 +29,9 @@ def has_conversion(crd: Resource) -> bool:
 def injected_ca(holder: Resource) -> tuple[Node, str, str] | None:
     """The annotation that names a cert-manager Certificate, with its name and namespace."""
     node = holder.at("metadata", "annotations", _INJECT_CA)
-    namespace, slash, name = (node.text or "").partition("/") if node.known else ("", "", "")
+    if not node.known:
+        return None
+    namespace, slash, name = (node.text or "").partition("/")
     return (node, name, namespace) if slash else None
 
 

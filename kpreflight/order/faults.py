@@ -83,17 +83,10 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
         return None
     elif is_deadlock:
         severity = WARNING
+    elif isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource):
+        return None
     else:
-        if isinstance(user, Kubectl) and not user.is_one_command(need.user, provider.resource):
-            return None
-        is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
-        # An ApplicationSet makes its Applications at once, whoever applies it.
-        is_by_hand = is_by_hand and meeting.user is not meeting.provider
-        # Whether a later hook comes in time depends on `helm install --wait`.
-        may_wait = (
-            user.tool == "Helm" and not user.deployer and spot.step.index < need.spot.step.index
-        )
-        severity = INFO if user.retries == "unlimited" or is_by_hand or may_wait else WARNING
+        severity = INFO if _is_harmless_race(meeting, need.spot, spot) else WARNING
     charts = {*provider.aliases, *(unit.chart for unit in supplier.units if supplier is not user)}
     if charts - {None} and (bootstrapped := timeline.world.derived(bootstrapped_names)):
         if not charts.isdisjoint(bootstrapped):
@@ -101,6 +94,16 @@ def _fault(timeline: Timeline, need: Need, provider: Provider) -> Fault | None:
         # Whoever installs some things by hand may install these too.
         severity = WARNING if severity == ERROR else severity
     return Fault(need, provider, supplier, order, is_deadlock, severity, meeting)
+
+
+def _is_harmless_race(meeting: Meeting, needing: Spot, needed: Spot) -> bool:
+    user = needing.step.install
+    is_by_hand = isinstance(meeting.install, Kubectl) and user is not meeting.install
+    # An ApplicationSet makes its Applications at once, whoever applies it.
+    is_by_hand = is_by_hand and meeting.user is not meeting.provider
+    # Whether a later hook comes in time depends on `helm install --wait`.
+    may_wait = user.tool == "Helm" and not user.deployer and needed.step.index < needing.step.index
+    return user.retries == "unlimited" or is_by_hand or may_wait
 
 
 def _meeting(

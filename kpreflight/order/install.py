@@ -121,8 +121,6 @@ class Install:
 def shown_source(unit: Unit) -> str:
     if unit.chart and not unit.resources:
         return unit.chart
-    # A URL may hold credentials.
-    scheme, separator, rest = unit.root.partition("://")
-    if separator:
-        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+    if "://" in unit.root:
+        return unit.root
     return display_path(f"{unit.root}/").rstrip("/") or "."

@@ -45,9 +45,8 @@ class Kubectl(Install):
     def _is_applied_whole(self) -> bool:
         """An application, or numbered files; not a shelf of alternatives to pick from."""
         resources = self.steps[0].resources
-        if len({(r.gk, r.namespace, r.name) for r in resources if r.name}) < sum(
-            bool(r.name) for r in resources
-        ):
+        identities = [(r.gk, r.namespace, r.name) for r in resources if r.name]
+        if len(set(identities)) < len(identities):
             return False
         files = {os.path.basename(r.stream.path) for r in resources}
         return any(r.gk in POD_HOLDERS for r in resources) or all(f[0].isdigit() for f in files)

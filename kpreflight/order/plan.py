@@ -46,13 +46,9 @@ class Plan:
         roots = [self._planned(install) for install in self._started_by[None]]
         roots = [root for root in roots if shown is None or _concerns(root, shown)]
         self.roots = sorted(roots, key=lambda planned: not planned.children)
-        self.assumes_health_check = (
-            any(
-                install.tool == "Argo CD" and install.parent and len(install.parent.steps) > 1
-                for install in timeline.awaited
-            )
-            and not timeline.awaits_applications
-        )
+        parents = (install.parent for install in timeline.awaited if install.tool == "Argo CD")
+        has_waves = any(parent and len(parent.steps) > 1 for parent in parents)
+        self.assumes_health_check = has_waves and not timeline.awaits_applications
 
     def install_of(self, resource: Resource) -> Install:
         return self._timeline.install_of(resource.unit)

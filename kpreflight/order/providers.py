@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import Index
@@ -16,6 +15,8 @@ from kpreflight.order.kinds import spec_of
 from kpreflight.order.timeline import Timeline
 from kpreflight.settings import Table
 from kpreflight.shipped import table
+from kpreflight.source.documents import read_all
+from kpreflight.units.data import dig
 
 
 class Provider(NamedTuple):
@@ -111,7 +112,7 @@ class _Values:
         self._trees = [
             spec["values"].mapping,
             helm["valuesObject"].mapping,
-            *_parsed(helm["values"]),
+            *read_all(helm["values"].text or ""),
         ]
         self._skips_crds = helm.get("skipCrds") or spec.at("install", "crds").text == "Skip"
         is_wrapped = bool(unit.missing_charts)
@@ -119,12 +120,7 @@ class _Values:
 
     def _settings(self, paths: list[str]) -> list[str]:
         found = [p["value"].raw for p in self._helm["parameters"] if p["name"].text in paths]
-        for tree in self._trees:
-            for path in paths:
-                value: Any = tree
-                for key in path.split("."):
-                    value = value.get(key) if isinstance(value, dict) else None
-                found.append(value)
+        found += [dig(tree, *path.split(".")) for tree in self._trees for path in paths]
         return [str(value).lower() for value in found if value is not None]
 
     def install_crds(self, row: Table) -> bool:
@@ -140,9 +136,3 @@ class _Values:
 
     def keep_webhooks(self, row: Table) -> bool:
         return {"false", "ignore"}.isdisjoint(self._settings(row.get("webhook-values", [])))
-
-
-def _parsed(text: Node) -> Iterator[Any]:
-    from kpreflight.source.documents import cut
-
-    return (document.read() for document in cut(text.text or ""))

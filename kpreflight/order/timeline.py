@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
@@ -35,7 +35,7 @@ class Order(IntEnum):
     READY = 3
 
 
-def tool_of(unit: Unit) -> type[Install]:
+def _tool_of(unit: Unit) -> type[Install]:
     """The unit's deployer; without one, the tool that its contents are written for."""
     if unit.deployer:
         return _TOOLS.get(unit.deployer.gk, ArgoCD)
@@ -43,9 +43,8 @@ def tool_of(unit: Unit) -> type[Install]:
         return ArgoCD
     if unit.kind == "helm":
         return Helm
-    return (
-        Flux if any(r.gk in (FLUX_KUSTOMIZATION, HELM_RELEASE) for r in unit.resources) else Kubectl
-    )
+    has_flux_objects = any(r.gk in (FLUX_KUSTOMIZATION, HELM_RELEASE) for r in unit.resources)
+    return Flux if has_flux_objects else Kubectl
 
 
 class Timeline:
@@ -63,7 +62,7 @@ class Timeline:
         for unit in world.units:
             if unit.deployer:
                 sources[unit.deployer].append(unit)
-        self.deployed = [tool_of(units[0])(units, deployer) for deployer, units in sources.items()]
+        self.deployed = [_tool_of(units[0])(units, deployer) for deployer, units in sources.items()]
         self._named: dict[tuple[str, str, str], list[Install]] = defaultdict(list)
         for deployer, install in zip(sources, self.deployed, strict=True):
             self._by_unit.update(dict.fromkeys(install.units, install))
@@ -75,7 +74,7 @@ class Timeline:
 
     def install_of(self, unit: Unit) -> Install:
         if unit not in self._by_unit:
-            self._by_unit[unit] = tool_of(unit)([unit], None)
+            self._by_unit[unit] = _tool_of(unit)([unit], None)
         return self._by_unit[unit]
 
     def spot(self, resource: Resource) -> Spot | None:
@@ -102,7 +101,7 @@ class Timeline:
             self.awaited.add(child)
             child.end.precede(spot.step.end)
 
-    def targets(self, install: Install, gk: str, dependency: Dependency) -> list[Install]:
+    def _targets(self, install: Install, gk: str, dependency: Dependency) -> list[Install]:
         return [
             target
             for target in self._named.get((install.units[0].cluster, gk, dependency.name), ())
@@ -112,7 +111,7 @@ class Timeline:
 
     def _join_dependencies(self, install: Install, deployer: Resource) -> None:
         for dependency in dependencies(deployer):
-            targets = self.targets(install, deployer.gk, dependency)
+            targets = self._targets(install, deployer.gk, dependency)
             if len(targets) == 1:
                 self.prerequisites[install][targets[0]] = dependency
                 targets[0].end.precede(install.start)
@@ -164,8 +163,7 @@ class Timeline:
     def _reach(self, origin: Moment, forwards: bool) -> set[Moment]:
         reached = self._reached.get((origin, forwards))
         if reached is None:
-            neighbours: Callable[[Moment], list[Moment]]
-            neighbours = (lambda m: m.later) if forwards else (lambda m: m.earlier)
+            neighbours = attrgetter("later" if forwards else "earlier")
             reached = self._reached[origin, forwards] = {origin}
             pending = [origin]
             while pending:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
@@ -11,6 +11,7 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.selectors import matches
 from kpreflight.kube.world import Scope, World, defined_kind
 from kpreflight.order.kinds import API_SERVICE, NAMESPACE
+from kpreflight.units.data import mappings_at
 from kpreflight.wording import quoted
 
 NAME_LABEL = "kubernetes.io/metadata.name"
@@ -28,6 +29,11 @@ class Callee(NamedTuple):
     @property
     def address(self) -> tuple[str, str | None]:
         return self.service["name"].text or "", self.service["namespace"].text
+
+    @property
+    def host(self) -> str:
+        name, namespace = self.address
+        return f"{name}.{namespace}.svc"
 
 
 def callees(resource: Resource) -> list[Callee]:
@@ -94,12 +100,12 @@ class Admission:
             return False
         by_object = self._hook.get("objectSelector", {})
         by_namespace = self._hook.get("namespaceSelector", {})
-        if _keys(by_object) and (request.labels is None or not matches(by_object, _own(request))):
+        if _keys(by_object) and not _is_selected(request, by_object):
             return False
         if not _keys(by_namespace):
             return True
         if request.gk == NAMESPACE:
-            return request.labels is not None and matches(by_namespace, _own(request))
+            return _is_selected(request, by_namespace)
         if self._world.is_namespaced(request.gk) is False:
             return True
         if request.namespace not in self._by_namespace:
@@ -112,9 +118,7 @@ class Admission:
         if _keys(selector) == {NAME_LABEL}:
             return matches(selector, {NAME_LABEL: namespace})
         declared = [creation_of(found) for found in self._scope.find(NAMESPACE, namespace)]
-        return bool(declared) and all(
-            each.labels is not None and matches(selector, _own(each)) for each in declared
-        )
+        return bool(declared) and all(_is_selected(each, selector) for each in declared)
 
     def _names(self, rule: Mapping[str, Any], gk: str, version: str) -> bool:
         group = gk.partition("/")[0]
@@ -134,9 +138,11 @@ class Admission:
         )
 
 
-def _own(request: Request) -> Mapping[str, str]:
-    labels = request.labels or {}
-    return {**labels, NAME_LABEL: request.name} if request.gk == NAMESPACE else labels
+def _is_selected(request: Request, selector: Mapping[str, Any]) -> bool:
+    if request.labels is None:
+        return False
+    added = {NAME_LABEL: request.name} if request.gk == NAMESPACE else {}
+    return matches(selector, {**request.labels, **added})
 
 
 def _keys(selector: Mapping[str, Any]) -> set[str]:
@@ -162,6 +168,5 @@ def served_as(world: World, gk: str) -> tuple[str, list[str]]:
     return plural, ["v1", "v2"] if gk == _AUTOSCALER else []
 
 
-def versions_of(crd: Resource) -> Iterator[dict[str, Any]]:
-    versions = crd.at("spec", "versions").raw
-    return (each for each in versions if isinstance(each, dict)) if versions else iter(())
+def versions_of(crd: Resource) -> list[dict[str, Any]]:
+    return mappings_at(crd.data, "spec", "versions")

@@ -21,12 +21,14 @@ def whole_number(node: Node) -> int | None:
     return int(text) if text and re.fullmatch(r"[-+]?[0-9]{1,18}", text) else node.integer
 
 
-def amount(node: Node, default: int) -> int | None:
+def amount(node: Node) -> int | None:
     """The number in a field such as `maxSurge`, be it pods or per cent."""
-    if not node:
-        return default
     percentage = re.fullmatch(r"([0-9]{1,18})%", node.text or "")
     return int(percentage[1]) if percentage else whole_number(node)
+
+
+def is_zero(node: Node) -> bool:
+    return amount(node) == 0
 
 
 def autoscalers_of(workload: Resource, index: Index) -> list[Resource]:

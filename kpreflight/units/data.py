@@ -33,6 +33,14 @@ def mapping_at(value: Any, *path: str | int) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def mappings_at(value: Any, *path: str | int) -> list[dict[str, Any]]:
+    return [item for item in list_at(value, *path) if isinstance(item, dict)]
+
+
+def texts_at(value: Any, *path: str | int) -> list[str]:
+    return [item for item in list_at(value, *path) if text_at(item)]
+
+
 def kind_and_name(value: Any) -> tuple[str, str]:
     return text_at(value, "kind"), text_at(value, "metadata", "name")
 
@@ -50,6 +58,13 @@ def nested(path: Sequence[str], value: Any) -> Any:
     for key in reversed(path):
         value = {key: value}
     return value
+
+
+def json_object(text: str | bytes) -> dict[str, Any]:
+    try:
+        return mapping_at(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def as_json(value: Any) -> bytes:

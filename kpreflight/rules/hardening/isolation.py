@@ -8,18 +8,14 @@ from kpreflight.findings import WARNING, Edit, Finding, Fix
 from kpreflight.kube.node import Node
 from kpreflight.kube.pods import CONTAINER, POD, containers, pod_of
 from kpreflight.rules.registry import rule
+from kpreflight.rules.sysctls import is_safe_sysctl
 from kpreflight.wording import quoted
 
 _HOST_NAMESPACES = {"hostNetwork": "network", "hostPID": "processes", "hostIPC": "shared memory"}
-_SAFE_SYSCTLS = frozenset(
-    {
-        *("kernel.shm_rmid_forced", "net.ipv4.ip_local_port_range", "net.ipv4.tcp_syncookies"),
-        *("net.ipv4.ping_group_range", "net.ipv4.ip_unprivileged_port_start"),
-        *("net.ipv4.ip_local_reserved_ports", "net.ipv4.tcp_keepalive_time"),
-        *("net.ipv4.tcp_fin_timeout", "net.ipv4.tcp_keepalive_intvl"),
-        *("net.ipv4.tcp_keepalive_probes", "net.ipv4.tcp_rmem", "net.ipv4.tcp_wmem"),
-    }
-)
+
+
+def _name(container: Node) -> str:
+    return quoted(container.get("name", ""))
 
 
 def _is_confinable(container: Node) -> bool:
@@ -33,7 +29,7 @@ def _unless_set(container: Node, field: str, wanted: bool, risk: str) -> Iterato
     if node.value is not wanted:
         yield Finding(
             node or container["name"],
-            f"container {quoted(container.get('name', ''))} {risk}",
+            f"container {_name(container)} {risk}",
             help=f"set {setting} in its `securityContext`",
             fix=Fix.unsafe(f"set {setting}", Edit.set(node, wanted)),
         )
@@ -44,7 +40,7 @@ def privileged(container: Node) -> Iterator[Finding]:
     context = container["securityContext"]
     for switch in (context["privileged"], context.at("windowsOptions", "hostProcess")):
         if switch.value:
-            message = f"container {quoted(container.get('name', ''))} has full control of its node"
+            message = f"container {_name(container)} has full control of its node"
             yield Finding(switch, message, help="grant only the capabilities that it needs")
 
 
@@ -68,10 +64,7 @@ def host_path(pod: Node) -> Iterator[Finding]:
 def capabilities(container: Node) -> Iterator[Finding]:
     if not _is_confinable(container):
         return
-    name, granted = (
-        quoted(container.get("name", "")),
-        container.at("securityContext", "capabilities"),
-    )
+    name, granted = _name(container), container.at("securityContext", "capabilities")
     for added in granted["add"]:
         if (added.text or "").upper() != "NET_BIND_SERVICE":
             yield Finding(added, f"container {name} gains the capability {quoted(added.text)}")
@@ -107,7 +100,7 @@ def root_allowed(container: Node) -> Iterator[Finding]:
     if guard.value or user.integer or pod.get("hostUsers") is False:
         return
     if user:
-        yield Finding(user, f"container {quoted(container.get('name', ''))} runs as root")
+        yield Finding(user, f"container {_name(container)} runs as root")
     else:
         yield from _unless_set(container, "runAsNonRoot", True, "may run as root")
 
@@ -123,5 +116,5 @@ def unconfined(pod: Node) -> Iterator[Finding]:
             yield Finding(context["procMount"], "the node's /proc is not masked")
     for sysctl in pod.at("securityContext", "sysctls"):
         name = sysctl["name"]
-        if str(name.raw).replace("/", ".") not in _SAFE_SYSCTLS:
+        if not is_safe_sysctl(str(name.raw).replace("/", "."), pod.resource.settings.minor):
             yield Finding(name, f"sysctl {quoted(name.raw or '')} can affect the node's other pods")

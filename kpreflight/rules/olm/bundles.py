@@ -14,6 +14,7 @@ from kpreflight.rules.olm._csv import ANNOTATION_PREFIX
 from kpreflight.rules.registry import cross_rule, rule
 from kpreflight.wording import listed, quoted
 
+_REQUIRED = ("package.v1", "channels.v1")
 _FIXED_VALUES = {
     "mediatype.v1": "registry+v1",
     "manifests.v1": "manifests/",
@@ -40,7 +41,7 @@ _DEFAULT_CONSTRAINTS = frozenset(
 def bundle_annotations(file: Node) -> Iterator[Finding]:
     values = file["annotations"]
     # A catalog can be built without the fixed values; only the validator insists on them.
-    for names, severity in ((("package.v1", "channels.v1"), ERROR), (_FIXED_VALUES, WARNING)):
+    for names, severity in ((_REQUIRED, ERROR), (_FIXED_VALUES, WARNING)):
         keys = (ANNOTATION_PREFIX + name for name in names)
         if lacking := [f"`{key}`" for key in keys if key not in values.mapping]:
             message = f"the bundle's annotations lack {listed(lacking)}"
@@ -51,10 +52,7 @@ def bundle_annotations(file: Node) -> Iterator[Finding]:
             yield Finding(
                 value, f"`{name}` must be {quoted(_FIXED_VALUES[name])}", severity=WARNING
             )
-        elif name in ("package.v1", "channels.v1", "channel.default.v1") and value.raw in (
-            None,
-            "",
-        ):
+        elif name in (*_REQUIRED, "channel.default.v1") and value.raw in (None, ""):
             yield Finding(value, f"`{name}` must not be empty", on_key=True)
 
 

@@ -47,7 +47,10 @@ def _chain_faults(
     name: str | None, entries: dict[str | None, Node], skipped: set[str | None]
 ) -> Iterator[Finding]:
     reached = {name}
-    while name in entries and (name := (edge := entries[name]["replaces"]).text) not in skipped:
+    while name in entries:
+        edge = entries[name]["replaces"]
+        if (name := edge.text) in skipped:
+            break
         if name in reached:
             yield Finding(edge, f"replacing {quoted(name)} closes a cycle")
             return

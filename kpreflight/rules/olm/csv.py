@@ -16,6 +16,8 @@ from kpreflight.rules.olm.fields import is_lacking
 from kpreflight.rules.repeats import repeated
 from kpreflight.wording import listed, quoted
 
+# OLM also reads `1.2` and `v1.2.0` in `spec.version`.
+_TOLERATED_VERSION = r"v?[0-9]+(\.[0-9]+)?|v[0-9]+\.[0-9]+\.[0-9]+.*"
 _MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
 
 
@@ -29,10 +31,7 @@ def identity(csv: Node) -> Iterator[Finding]:
             yield Finding(name, f"{quoted(text)} {problem}")
     if is_lacking(spec["displayName"]):
         yield Finding(spec["displayName"], "a ClusterServiceVersion needs a `displayName`")
-    # OLM also reads `v1.2.0` and `1.2` here.
-    if not re.fullmatch(
-        r"v?[0-9]+(\.[0-9]+)?|v[0-9]+\.[0-9]+\.[0-9]+.*", spec["version"].text or ""
-    ):
+    if not re.fullmatch(_TOLERATED_VERSION, spec["version"].text or ""):
         yield from invalid_version(spec["version"])
 
 

@@ -27,11 +27,9 @@ def examples(csv: Resource, scope: Scope) -> Iterator[Finding]:
     try:
         found = json.loads(annotation.text)
     except (ValueError, RecursionError) as error:
-        place = (
-            f": {error.msg}, on its line {error.lineno}"
-            if isinstance(error, json.JSONDecodeError)
-            else ""
-        )
+        place = ""
+        if isinstance(error, json.JSONDecodeError):
+            place = f": {error.msg}, on its line {error.lineno}"
         yield Finding(annotation, f"`{annotation.key}` is not valid JSON{place}", on_key=True)
         return
     if type(found) is not list or any(type(example) is not dict for example in found):

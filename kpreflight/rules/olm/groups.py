@@ -123,7 +123,9 @@ def _modes_asked_by(group: Resource) -> set[str]:
     if group.namespace is None or "" in targets:
         return set()
     own = {"OwnNamespace"} if group.namespace in targets else set()
-    return own | {"MultiNamespace"} if len(targets) > 1 else own or {"SingleNamespace"}
+    if len(targets) > 1:
+        return own | {"MultiNamespace"}
+    return own or {"SingleNamespace"}
 
 
 @cross_rule("olm/install-modes", ERROR, (SUBSCRIPTION, CSV))
@@ -141,9 +143,7 @@ def mode_is_supported(operator: Resource, scope: Scope) -> Iterator[Finding]:
     supported = [supported_modes(csv.root) for csv in csvs]
     if supported and all(modes and not asked <= modes for modes in supported):
         yield Finding(
-            csvs[0].at("spec", "installModes")
-            if operator.gk == CSV
-            else operator.at("spec", "name"),
+            operator.at("spec", "installModes" if operator.gk == CSV else "name"),
             f"{groups[0]} asks for {listed(sorted(asked - supported[0]))},"
             f" which {csvs[0]} does not support",
             related=[Label(groups[0].at("spec", "targetNamespaces"), "the group's targets")],

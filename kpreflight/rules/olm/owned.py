@@ -18,7 +18,7 @@ from kpreflight.rules.registry import cross_rule
 from kpreflight.wording import closest, listed, quoted
 
 
-def is_whole_bundle(scope: Scope) -> bool:
+def _is_whole_bundle(scope: Scope) -> bool:
     return scope.unit.kind == "olm" and scope.unit.complete
 
 
@@ -34,13 +34,13 @@ def owned_crds_exist(csv: Resource, scope: Scope) -> Iterator[Finding]:
         # Outside a bundle, the evidence is another CRD of its group.
         group = name.partition(".")[2]
         has_sibling = scope.unit.complete and any(n.partition(".")[2] == group for n in beside)
-        if not crds and (is_whole_bundle(scope) or has_sibling):
+        if not crds and (_is_whole_bundle(scope) or has_sibling):
             meant = closest(name, set(beside) - {e["name"].text for e in entry.parent})
             yield Finding(
                 entry["name"],
                 f"the owned CRD {quoted(name)} is not shipped, so the operator stays Pending",
                 help=f"did you mean '{meant}'?" if meant else "add its manifest",
-                severity=ERROR if is_whole_bundle(scope) else WARNING,
+                severity=ERROR if _is_whole_bundle(scope) else WARNING,
             )
 
 
@@ -119,7 +119,7 @@ def service_accounts(csv: Resource, scope: Scope) -> Iterator[Finding]:
                 help="name it in `permissions` or `clusterPermissions`"
                 + (f", which have {listed(map(quoted, granted))}" if granted else ""),
                 fix=fix,
-                severity=ERROR if is_whole_bundle(scope) else WARNING,
+                severity=ERROR if _is_whole_bundle(scope) else WARNING,
             )
 
 

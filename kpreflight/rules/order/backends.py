@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label, Severity
 from kpreflight.kube.absence import Absence, absent, exists_unseen, may_be_generated
-from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
+from kpreflight.kube.kinds import CRD
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
@@ -17,11 +17,11 @@ from kpreflight.order.backend import has_conversion, injected_ca
 from kpreflight.order.kinds import API_SERVICE, CERTIFICATE
 from kpreflight.order.kubectl import is_dumped, is_showcase
 from kpreflight.order.webhooks import Callee, callees, versions_of
+from kpreflight.rules.order import CALLERS
 from kpreflight.rules.registry import cross_rule, prepare
 from kpreflight.rules.scaling import autoscalers_of
 from kpreflight.wording import listed, quoted
 
-_CALLERS = (*WEBHOOK_CONFIGURATIONS, API_SERVICE, CRD)
 _DEFAULT_PORT = 443
 
 prepare("order", CRD, has_conversion)
@@ -29,12 +29,14 @@ prepare("order", CRD, has_conversion)
 
 def _called(holder: Resource, scope: Scope) -> list[Callee]:
     """One for each address. Test fixtures name Services that their harness stands in for."""
-    if holder.gk == CRD and not (has_conversion(holder) and len([*versions_of(holder)]) > 1):
+    if holder.gk == CRD and not (has_conversion(holder) and len(versions_of(holder)) > 1):
         return []
-    found = [] if is_showcase(holder.unit) and _has_no_server(scope) else callees(holder)
-    found.sort(key=lambda callee: not callee.fails_closed)
-    first = {(c.address, c.service["port"].raw): c for c in reversed(found)}
-    return [callee for callee in found if callee in first.values()]
+    if is_showcase(holder.unit) and _has_no_server(scope):
+        return []
+    first: dict[object, Callee] = {}
+    for callee in sorted(callees(holder), key=lambda callee: not callee.fails_closed):
+        first.setdefault((callee.address, callee.service["port"].raw), callee)
+    return list(first.values())
 
 
 def _has_no_server(scope: Scope) -> bool:
@@ -49,7 +51,7 @@ def _effect(callee: Callee) -> tuple[str, Severity]:
     return "every request that needs it is refused", ERROR
 
 
-@cross_rule("order/webhook-service", ERROR, _CALLERS)
+@cross_rule("order/webhook-service", ERROR, CALLERS)
 def webhook_service(holder: Resource, scope: Scope) -> Iterator[Finding]:
     for callee in _called(holder, scope):
         services = scope.find(SERVICE, *callee.address)
@@ -151,16 +153,18 @@ def _is_stopped(workload: Resource, scope: Scope) -> bool:
     return workload.at("spec", "replicas").raw == 0 and not autoscalers_of(workload, scope.cluster)
 
 
-@cross_rule("order/webhook-certificate", ERROR, _CALLERS)
+@cross_rule("order/webhook-certificate", ERROR, CALLERS)
 def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
     called = _called(holder, scope)
     ca = injected_ca(holder) if called else None
     if ca is None:
         return
     node, name, namespace = ca
-    if absence := absent(scope, CERTIFICATE, name, namespace) or _renamed(
-        called[0], name, namespace, scope
-    ):
+    certificates = scope.find(CERTIFICATE, name, namespace)
+    absence = absent(scope, CERTIFICATE, name, namespace)
+    if not (absence or certificates or exists_unseen(scope, CERTIFICATE, name, namespace)):
+        absence = _renamed(called[0], scope)
+    if absence:
         effect, severity = _effect(called[0])
         yield Finding(
             node,
@@ -169,9 +173,7 @@ def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
             related=[Label(Field(absence.meant, absence.path), "here")] if absence.meant else (),
             severity=severity,
         )
-    certificates = scope.find(CERTIFICATE, name, namespace)
-    for callee in {callee.address: callee for callee in reversed(called)}.values():
-        host = "{}.{}.svc".format(*callee.address)
+    for host, callee in {callee.host: callee for callee in reversed(called)}.items():
         if certificates and all(_is_for_others(each, host) for each in certificates):
             effect, severity = _effect(callee)
             yield Finding(
@@ -184,15 +186,10 @@ def webhook_certificate(holder: Resource, scope: Scope) -> Iterator[Finding]:
             )
 
 
-def _renamed(callee: Callee, name: str, namespace: str, scope: Scope) -> Absence | None:
+def _renamed(callee: Callee, scope: Scope) -> Absence | None:
     """The unit has a Certificate for the webhook's Service, under another name."""
-    if scope.find(CERTIFICATE, name, namespace) or exists_unseen(
-        scope, CERTIFICATE, name, namespace
-    ):
-        return None
-    host = "{}.{}.svc".format(*callee.address)
     for certificate in scope.of_kind(CERTIFICATE):
-        if host in (each.raw for each in certificate.at("spec", "dnsNames")):
+        if callee.host in (each.raw for each in certificate.at("spec", "dnsNames")):
             return Absence(f"; did you mean {quoted(certificate.name)}?", certificate)
     return None
 

@@ -19,6 +19,7 @@ from kpreflight.order.kinds import LONG_RUNNING, NAMESPACE, spec_of
 from kpreflight.order.marks import SYNC_OPTIONS
 from kpreflight.order.providers import Provider
 from kpreflight.order.webhooks import served_as
+from kpreflight.rules.deployers import has_unseen_manifests
 from kpreflight.rules.order.judge import NAME, Judge
 from kpreflight.wording import quoted
 
@@ -61,8 +62,7 @@ def check_chart_crds(judge: Judge) -> Iterator[Finding]:
         if not users or judge.unseen.any_crd or judge.unseen.of_kind(users[0].gk):
             continue
         crd = f"{served_as(world, users[0].gk)[0]}.{group}"
-        is_hidden = any(not unit.complete and not unit.chart for unit in world.units)
-        if not (is_hidden or world.named(CRD, crd) or judge.exists(CRD, crd)):
+        if not (has_unseen_manifests(world) or world.named(CRD, crd) or judge.exists(CRD, crd)):
             yield Finding(
                 Field(users[0], ("kind",)),
                 f"{users[0]} needs a CRD that {provider} installs only with `{value}: true`",
@@ -75,14 +75,10 @@ def check_chart_crds(judge: Judge) -> Iterator[Finding]:
 def _may_come_apart(judge: Judge, fault: Fault) -> bool:
     """Whether an earlier command, or something that was not rendered, may bring the CRD."""
     crd, user = fault.provider.resource, fault.need.user
-    if (
-        fault.install.tool == "kubectl"
-        and user.unit.kind == "plain"
-        and crd.stream is not user.stream
-    ):
-        return len(judge.world.named(CRD, crd.name)) > 1 or crd.stream.path in judge.index.derived(
-            _bundles
-        )
+    is_by_hand = fault.install.tool == "kubectl" and user.unit.kind == "plain"
+    if is_by_hand and crd.stream is not user.stream:
+        is_kept_twice = len(judge.world.named(CRD, crd.name)) > 1
+        return is_kept_twice or crd.stream.path in judge.index.derived(_bundles)
     if fault.supplier is not fault.install and not all(u.complete for u in fault.install.units):
         return True
     others = [p for p in judge.unseen.any_crd if p.resource is not fault.provider.resource]

@@ -14,6 +14,7 @@ from kpreflight.kube.world import Cluster, Index, Scope, World, may_share_namesp
 from kpreflight.order.flux import Dependency, dependencies
 from kpreflight.order.install import Install, Moment
 from kpreflight.order.timeline import Timeline
+from kpreflight.rules.deployers import has_unseen_manifests
 from kpreflight.rules.registry import cluster_rule, cross_rule
 from kpreflight.units.layout import FLUX_KUSTOMIZATION, HELM_RELEASE
 from kpreflight.wording import quoted
@@ -58,23 +59,22 @@ def _missing(deployer: Resource, dependency: Dependency, scope: Scope) -> Findin
         if other is not deployer:
             edit = Edit.set(node.parent["namespace"], other.namespace)
             return clued(f"there is one in namespace {quoted(other.namespace)}", other, edit)
-    for other in cluster.named(_KINDS[1 - _KINDS.index(gk)], name):
+    other_kind = HELM_RELEASE if gk == FLUX_KUSTOMIZATION else FLUX_KUSTOMIZATION
+    for other in cluster.named(other_kind, name):
         return clued(f"`dependsOn` cannot name a {other.kind}", other)
-    siblings = [
-        r for r in cluster.derived(_by_namespace).get((gk, namespace), ()) if r is not deployer
-    ]
-    for other in siblings[:_MOST_CANDIDATES]:
+    beside = cluster.derived(_by_namespace).get((gk, namespace), [])
+    siblings = [each for each in beside[:_MOST_CANDIDATES] if each is not deployer]
+    for other in siblings:
         if is_typo(name, other.name):
             return clued(f"did you mean {quoted(other.name)}?", other, Edit.set(node, other.name))
     if not is_whole or not (siblings or deployer.unit.deployer):
         return None
-    alike = next((r.name for r in siblings[:_MOST_CANDIDATES] if is_variant(name, r.name)), None)
+    alike = next((r.name for r in siblings if is_variant(name, r.name)), None)
+    advice = "remove the entry, or list it under `external` if another repository defines it"
     return Finding(
         node,
         f"{deployer} waits for {target}, which is not in the checked files",
-        help=f"did you mean {quoted(alike)}?"
-        if alike
-        else "remove the entry, or list it under `external` if another repository defines it",
+        help=f"did you mean {quoted(alike)}?" if alike else advice,
         severity=WARNING,
     )
 
@@ -88,9 +88,9 @@ def _by_namespace(index: Index) -> dict[tuple[str, str | None], list[Resource]]:
 
 def _is_whole(world: World) -> bool:
     """Whether every Flux object is in sight: charts seldom hold any, other sources may."""
-    hidden = any(not unit.complete and not unit.chart for unit in world.units)
     is_blurred = any(r.is_unknown(_NAME) for r in world.of_kind(*_KINDS))
-    return not (hidden or is_blurred or world.of_kind("fluxcd.controlplane.io/ResourceSet"))
+    generators = world.of_kind("fluxcd.controlplane.io/ResourceSet")
+    return not (has_unseen_manifests(world) or is_blurred or generators)
 
 
 @cluster_rule("order/depends-on-cycle", ERROR, _KINDS)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kpreflight.findings import WARNING, Outcome
 from kpreflight.kube.kinds import CRD, WEBHOOK_CONFIGURATIONS
 from kpreflight.kube.unit import Unit
-from kpreflight.kube.world import Cluster
+from kpreflight.kube.world import Cluster, Scope
 from kpreflight.order import DEFINERS, SUBSCRIPTION
 from kpreflight.order.marks import marks
 from kpreflight.rules.registry import EVERY_OBJECT, cluster_rule, prepare
@@ -28,17 +28,23 @@ def first_install(cluster: Cluster) -> Iterator[Outcome]:
     groups = [[unit] for unit in cluster.units] if cluster.is_loose else [cluster.units]
     for units in groups:
         if any(map(_has_order, units)):
-            from kpreflight.rules.order import annotations, definitions, interception, startup
-            from kpreflight.rules.order.judge import Judge
+            index = cluster.world.scope(units[0]) if cluster.is_loose else cluster
+            yield from _judged(index, units)
 
-            judge = Judge(cluster.world.scope(units[0]) if cluster.is_loose else cluster, units)
-            definitions.check_kinds(judge)
-            definitions.check_namespaces(judge)
-            interception.check_webhooks(judge)
-            startup.check_startup(judge)
-            yield from judge.findings()
-            yield from definitions.check_chart_crds(judge)
-            yield from annotations.check_annotations(judge)
+
+def _judged(index: Cluster | Scope, units: list[Unit]) -> Iterator[Outcome]:
+    from kpreflight.rules.order import annotations, definitions, hooks, interception, startup
+    from kpreflight.rules.order.judge import Judge
+
+    judge = Judge(index, units)
+    definitions.check_kinds(judge)
+    definitions.check_namespaces(judge)
+    interception.check_webhooks(judge)
+    startup.check_startup(judge)
+    yield from judge.findings()
+    yield from definitions.check_chart_crds(judge)
+    yield from annotations.check_annotations(judge)
+    yield from hooks.check_hooks(judge)
 
 
 def _has_order(unit: Unit) -> bool:

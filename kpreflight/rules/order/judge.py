@@ -21,6 +21,7 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.wording import counted
 
 NAME = ("metadata", "name")
+NEEDED_LATER = "order/needed-later"  # Each such need is its user's own, and has its own finding.
 
 
 class _Case(NamedTuple):
@@ -78,8 +79,7 @@ class Judge:
         self._faulty.add(user)
         # A race is mended by moving the provider; a deadlock has to be mended at each user.
         stuck = fault.install if fault.is_deadlock else None
-        is_own = rule == "order/needed-later"
-        cause = (user, fault.provider.resource) if is_own else (rule, fault.severity)
+        cause = (user, fault.provider.resource) if rule == NEEDED_LATER else (rule, fault.severity)
         case = _Case(rule, fault, path, claim, help, related, [])
         first = self._cases.setdefault((cause, stuck, fault.supplier), case)
         if first.fault.need.user is not user:
@@ -89,7 +89,7 @@ class Judge:
         seen: set[tuple[Resource, Install]] = set()
         for case in self._cases.values():
             key = case.fault.need.user, case.fault.supplier
-            if key not in seen or case.rule == "order/needed-later":
+            if key not in seen or case.rule == NEEDED_LATER:
                 seen.add(key)
                 yield self._finding(case)
 

@@ -41,9 +41,8 @@ def webhook_blocks_itself(configuration: Resource, scope: Scope) -> Iterator[Fin
         ]
         if all(any(admission.intercepts(r) for _, r in _made(w, scope)) for w in backend.workloads):
             server = backend.workloads[0]
-            blocked += [
-                (what, server) for what, r in _made(server, scope) if admission.intercepts(r)
-            ]
+            made = _made(server, scope)
+            blocked += [(what, server) for what, request in made if admission.intercepts(request)]
         if blocked:
             what, part = blocked[0]
             is_certain = comes_first(part)

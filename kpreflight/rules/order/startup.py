@@ -18,12 +18,11 @@ from kpreflight.order.hosts import awaited_hosts
 from kpreflight.order.install import BEFORE_ALL, Install, Spot
 from kpreflight.order.kinds import API_SERVICE, CERTIFICATE, JOB
 from kpreflight.order.providers import Provider
-from kpreflight.rules.order.judge import NAME, Judge
+from kpreflight.rules.order.judge import NAME, NEEDED_LATER, Judge
 from kpreflight.source.paths import FieldPath
 from kpreflight.units.layout import HELM_RELEASE
 from kpreflight.wording import quoted
 
-RULE = "order/needed-later"
 _STORAGE_CLASS = "storage.k8s.io/StorageClass"
 _BINDINGS = tuple(f"rbac.authorization.k8s.io/{k}RoleBinding" for k in ("", "Cluster"))
 # Not healthy until all that they refer to exists.
@@ -52,7 +51,7 @@ def check_startup(judge: Judge) -> None:
             fault = judge.unmet(Need(user, spot, spot.step.end), want.providers)
             fault = fault if want.is_certain else if_hanging(fault)
             if fault and fault.is_deadlock:
-                judge.report(RULE, fault, want.path, f"{want.claim} {fault.provider}")
+                judge.report(NEEDED_LATER, fault, want.path, f"{want.claim} {fault.provider}")
     for install in judge.installs:
         # One that manages itself was started by hand, along with its variables.
         if install.deployer and install.parent and install.tool == "Flux":
@@ -67,7 +66,7 @@ def _check_variables(judge: Judge, install: Install, kustomization: Resource) ->
             if fault := if_hanging(judge.unmet(need, providers)):
                 claim = f"takes its variables from {fault.provider}"
                 help = f"apply {fault.provider} with another Kustomization, which runs first"
-                judge.report(RULE, fault, reference.path, claim, help)
+                judge.report(NEEDED_LATER, fault, reference.path, claim, help)
 
 
 def _wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]:
@@ -165,6 +164,5 @@ def _likely_wants(judge: Judge, user: Resource, scope: Scope) -> Iterator[_Want]
 
 def _calls_the_api(user: Resource) -> bool:
     clients = r"\b(kubectl|oc|helm|certgen)\b(?!\.sh)"
-    return user.gk == JOB and bool(
-        re.search(clients, repr(user.at("spec", "template", "spec").raw))
-    )
+    pod = user.at("spec", "template", "spec")
+    return user.gk == JOB and bool(re.search(clients, repr(pod.raw)))

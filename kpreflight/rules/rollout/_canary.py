@@ -49,14 +49,14 @@ def holds_a_canary(canary: Node) -> bool:
     """Whether some step waits or measures while the new version runs without all the traffic."""
     weight, is_running = 0, False
     for step in canary["steps"]:
-        weight = weight if "setWeight" not in step else step["setWeight"].integer or 0
+        if "setWeight" in step:
+            weight = step["setWeight"].integer or 0
         is_running = is_running or weight > 0 or "setCanaryScale" in step
         pauses = "pause" in step and pause_seconds(step.at("pause", "duration")) != 0
         # An experiment starts pods of its own, and a plugin may do anything.
-        waits = "experiment" in step or "plugin" in step
-        if weight < full_weight(canary) and (
-            waits or (is_running and (pauses or "analysis" in step))
-        ):
+        is_own_gate = "experiment" in step or "plugin" in step
+        holds = is_own_gate or (is_running and (pauses or "analysis" in step))
+        if holds and weight < full_weight(canary):
             return True
     return False
 

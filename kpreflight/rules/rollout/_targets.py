@@ -86,8 +86,10 @@ def virtual_services_of(rollout: Node) -> list[Link]:
 
 
 def _undotted(found: Link) -> Link:
-    name, dot, namespace = found.name.removesuffix(".cluster.local").rpartition(".")
-    return found._replace(name=name, namespace=namespace) if dot else found._replace(name=namespace)
+    """A VirtualService may be named as `NAME.NAMESPACE`."""
+    text = found.name.removesuffix(".cluster.local")
+    name, dot, namespace = text.rpartition(".")
+    return found._replace(name=name, namespace=namespace) if dot else found._replace(name=text)
 
 
 def destination_rule_of(rollout: Node) -> list[Link]:

@@ -78,13 +78,15 @@ def _success_rate(metric: Node, least: float | None) -> Iterator[Finding]:
     elif least is not None and 0 < least < 1:
         message = f"the success rate is in per cent, so this passes {least}% of requests succeeding"
         yield Finding(limit, message, help="write 99 for 99%", severity=WARNING)
-    elif not limit and (limit.parent or "threshold" not in metric) and not _is_astray(limit):
+    elif _lacks_a_minimum(metric):
         message = "the success rate has no `thresholdRange.min`, so failing requests pass"
         yield Finding(limit.parent or metric["name"], message, severity=WARNING)
 
 
-def _is_astray(limit: Node) -> bool:
-    return is_misplaced(limit) or is_misplaced(limit.parent)
+def _lacks_a_minimum(metric: Node) -> bool:
+    limits = metric["thresholdRange"]
+    has_one = "min" in limits if limits else "threshold" in metric  # The older field.
+    return not (has_one or is_misplaced(limits["min"]) or is_misplaced(limits))
 
 
 @rule("rollout/flagger-steps", WARNING, FLAGGER_CANARY)

@@ -21,7 +21,7 @@ from kpreflight.rules.rollout._canary import (
 )
 from kpreflight.rules.rollout.fields import is_misplaced
 from kpreflight.rules.rollout.spec import DEFAULT_DEADLINE
-from kpreflight.rules.scaling import amount, autoscalers_of
+from kpreflight.rules.scaling import autoscalers_of, is_zero
 from kpreflight.wording import counted
 
 
@@ -103,7 +103,7 @@ def coarse_weight(rollout: Resource, scope: Scope) -> Iterator[Finding]:
         return
     if "trafficRouting" in canary or autoscalers_of(rollout, scope.cluster):
         return
-    new, stable = pods_for(count, weight, amount(canary["maxSurge"], default=25) != 0)
+    new, stable = pods_for(count, weight, not is_zero(canary["maxSurge"]))
     share = round(100 * new / (new + stable))
     if not new or (share >= 2 * weight and share - weight > 10):
         yield Finding(

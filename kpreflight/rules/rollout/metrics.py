@@ -61,11 +61,8 @@ def invalid_metrics(template: Node) -> Iterator[Finding]:
                 provider, f"a metric needs exactly one provider, not {count}", on_key=True
             )
         for duration in (metric["interval"], metric["initialDelay"]):
-            if (
-                duration.text
-                and "{{" not in duration.text
-                and parse_duration(duration.text) is None
-            ):
+            text = duration.text
+            if text and "{{" not in text and parse_duration(text) is None:
                 yield bad_duration(duration)
         yield from _limits(metric)
 

@@ -28,6 +28,7 @@ from kpreflight.rules.rollout._targets import (
     services_of,
     virtual_services_of,
 )
+from kpreflight.units.layout import HELM_RELEASE
 from kpreflight.wording import quoted
 
 # Among more unused objects than this, that one of them fits is chance.
@@ -54,16 +55,12 @@ def _in_the_other_scope(wanted: Link, scope: Scope) -> Finding | None:
     referrer, switch = wanted.node.resource, wanted.node.parent["clusterScope"]
     if wanted.gk == ANALYSIS_TEMPLATE:
         others = scope.find(CLUSTER_ANALYSIS_TEMPLATE, wanted.name)
-        sought, fix = (
-            "the namespace",
-            Fix.unsafe("set `clusterScope: true`", Edit.set(switch, True)),
-        )
+        sought = "the namespace"
+        fix = Fix.unsafe("set `clusterScope: true`", Edit.set(switch, True))
     else:
         others = scope.find(ANALYSIS_TEMPLATE, wanted.name, referrer.namespace)
-        sought, fix = (
-            "the cluster's scope",
-            Fix.unsafe("remove `clusterScope`", Edit.remove(switch)),
-        )
+        sought = "the cluster's scope"
+        fix = Fix.unsafe("remove `clusterScope`", Edit.remove(switch))
     if not others:
         return None
     return Finding(
@@ -81,16 +78,14 @@ def _from_neighbours(wanted: Link, scope: Scope) -> Absence | None:
     referrer = wanted.node.resource
     # A Canary counts as an operator's order, and what Flagger makes is already accounted for.
     is_open = may_be_generated(scope, wanted.namespace) and referrer.gk != FLAGGER_CANARY
-    if is_open or not scope.unit.complete or _has_unrendered_charts(scope):
+    if is_open or not scope.unit.complete or scope.of_kind(HELM_RELEASE):
         return None
     for gk in next((kinds for kinds in LOOKALIKES if wanted.gk in kinds), ()):
         for other in scope.named(gk, wanted.name):
             if other is not referrer and may_share_namespace(other.namespace, wanted.namespace):
                 return Absence(f"; there is a {other.kind} of that name", other, ("kind",))
-    spares = scope.derived(_spares).get(wanted.gk, [])
-    spares = [
-        s for s in spares[:_MOST_SPARES] if may_share_namespace(s.namespace, wanted.namespace)
-    ]
+    spares = scope.derived(_spares).get(wanted.gk, [])[:_MOST_SPARES]
+    spares = [each for each in spares if may_share_namespace(each.namespace, wanted.namespace)]
     if wanted.gk == SERVICE:
         spares = _selecting(referrer, spares, scope)
     spares = [spare for spare in spares if is_variant(spare.name, wanted.name)] or spares
@@ -101,10 +96,6 @@ def _from_neighbours(wanted: Link, scope: Scope) -> Absence | None:
         if (found := named.target(scope)) and found.unit is referrer.unit:
             return Absence(f", although {found.kind} {quoted(found.name)} is", found)
     return None
-
-
-def _has_unrendered_charts(scope: Scope) -> bool:
-    return bool(scope.of_kind("helm.toolkit.fluxcd.io/HelmRelease"))
 
 
 def _selecting(rollout: Resource, services: list[Resource], scope: Scope) -> list[Resource]:

@@ -20,6 +20,7 @@ from kpreflight.rules.rollout._targets import (
 from kpreflight.wording import counted, listed, quoted
 
 _BACKENDS = ("spec", "rules", "*", "http", "paths", "*", "backend", "service", "name")
+_VIRTUAL_ROUTER = "appmesh.k8s.aws/VirtualRouter"
 _MESH_PROTOCOLS = ("httpRoute", "http2Route", "grpcRoute", "tcpRoute")
 
 
@@ -29,13 +30,12 @@ def lacks_backend(named: Link, service: str | None, scope: Scope) -> Iterator[Fi
         return
     backends = sorted({str(backend.text) for backend in each(ingress.root, _BACKENDS)})
     if service not in backends:
+        advice = f"they lead to {listed(map(quoted, backends))}"
         yield Finding(
             named.node,
             f"Ingress {quoted(ingress.name)} has no rule that leads to Service {quoted(service)}",
             related=[Label(ingress.at("spec", "rules"), "its rules")],
-            help=f"they lead to {listed(map(quoted, backends))}"
-            if backends
-            else "`defaultBackend` does not count",
+            help=advice if backends else "`defaultBackend` does not count",
             severity=certainty(named.node.resource, ingress),
         )
 
@@ -101,9 +101,7 @@ def app_mesh_routes(rollout: Resource, scope: Scope) -> Iterator[Finding]:
         if (service := named.target(scope)) is None:
             continue
         reference = service.at("spec", "provider", "virtualRouter", "virtualRouterRef")
-        for found in link(
-            reference["name"], "appmesh.k8s.aws/VirtualRouter", reference["namespace"]
-        ):
+        for found in link(reference["name"], _VIRTUAL_ROUTER, reference["namespace"]):
             if router := found.target(scope):
                 for finding in _router_faults(router, rollout):
                     finding.related = [Label(named.node, "steered from here")]

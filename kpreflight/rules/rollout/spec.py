@@ -79,10 +79,8 @@ def template(rollout: Node) -> Iterator[Finding]:
 
 @invalid_spec
 def workload_reference(rollout: Node) -> Iterator[Finding]:
-    reference, metadata = (
-        rollout.at("spec", "workloadRef"),
-        rollout.at("spec", "template", "metadata"),
-    )
+    reference = rollout.at("spec", "workloadRef")
+    metadata = rollout.at("spec", "template", "metadata")
     if type(reference.raw) is not dict:
         return
     if len(metadata["labels"]) or len(metadata["annotations"]):

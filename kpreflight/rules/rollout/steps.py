@@ -53,13 +53,12 @@ def shape(step: Node, canary: Node) -> Iterator[Finding]:
     elif actions_of(step):
         return
     elif "pause" in step.mapping:
+        fix = Fix.unsafe("pause until promoted", Edit.set(step["pause"], {}))
         yield Finding(
             step["pause"],
             "a `pause:` with no value is an empty step",
             help="write `pause: {}` to wait for a manual promotion, or indent its `duration`",
-            fix=None
-            if len(step) > 1
-            else Fix.unsafe("pause until promoted", Edit.set(step["pause"], {})),
+            fix=fix if len(step) == 1 else None,
             on_key=True,
         )
     elif step.raw is None or (type(step.raw) is dict and set(step.mapping) <= set(ACTIONS)):
@@ -97,9 +96,8 @@ def bad_duration(duration: Node) -> Finding:
 def needs_router(step: Node, canary: Node) -> Iterator[Finding]:
     routing = canary["trafficRouting"]
     weights = [template["weight"] for template in step.at("experiment", "templates")]
-    for feature in filter(
-        None, (step["setCanaryScale"], *(step[a] for a in ROUTE_ACTIONS), *weights)
-    ):
+    actions = [step[action] for action in ("setCanaryScale", *ROUTE_ACTIONS)]
+    for feature in filter(None, actions + weights):
         able = _ROUTERS_FOR.get(str(feature.key))
         if not routing:
             if not is_misplaced(routing):

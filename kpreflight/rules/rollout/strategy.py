@@ -11,7 +11,7 @@ from kpreflight.rules.registry import rule
 from kpreflight.rules.rollout._canary import blue_green_of, canary_of, routers
 from kpreflight.rules.rollout._targets import ONE_OR_SEVERAL
 from kpreflight.rules.rollout.fields import is_misplaced
-from kpreflight.rules.scaling import amount
+from kpreflight.rules.scaling import is_zero
 from kpreflight.wording import listed, quoted
 
 _DEFAULT_HISTORY = 10
@@ -43,10 +43,8 @@ def blue_green_fields(rollout: Node) -> Iterator[Finding]:
         return
     yield from _required(blue_green["activeService"], "`blueGreen`")
     yield from _distinct(blue_green["activeService"], blue_green["previewService"])
-    limit, history = (
-        blue_green["scaleDownDelayRevisionLimit"],
-        rollout.at("spec", "revisionHistoryLimit"),
-    )
+    limit = blue_green["scaleDownDelayRevisionLimit"]
+    history = rollout.at("spec", "revisionHistoryLimit")
     kept = history.integer if history else _DEFAULT_HISTORY
     if kept is not None and (limit.integer or 0) > max(kept, 0):
         message = f"`scaleDownDelayRevisionLimit` must not exceed `revisionHistoryLimit` ({kept})"
@@ -73,7 +71,7 @@ def anti_affinity(rollout: Node) -> Iterator[Finding]:
 @invalid_strategy
 def surge(rollout: Node) -> Iterator[Finding]:
     canary = canary_of(rollout)
-    if amount(canary["maxSurge"], 25) == 0 and amount(canary["maxUnavailable"], 25) == 0:
+    if is_zero(canary["maxSurge"]) and is_zero(canary["maxUnavailable"]):
         yield Finding(
             canary["maxSurge"],
             "`maxSurge` and `maxUnavailable` must not both be 0: no pod could be replaced",

@@ -13,7 +13,7 @@ from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import PLACEHOLDER
 from kpreflight.source.walk import SUFFIXES
-from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at
+from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at, texts_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.deployers.folders import files_below, plain_source
@@ -141,7 +141,7 @@ class _Application:
             namespace=text_at(helm, "namespace") or destination,
             values=values,
             settings=[_flag(item) for item in list_at(helm, "parameters") if text_at(item, "name")],
-            api_versions=[each for each in list_at(helm, "apiVersions") if text_at(each)],
+            api_versions=texts_at(helm, "apiVersions"),
             include_crds=dig(helm, "skipCrds") is not True,
             check_schema=dig(helm, "skipSchemaValidation") is not True,
         )

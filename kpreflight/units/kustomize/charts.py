@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kpreflight.findings import NotChecked
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import dig, mapping_at, text_at, texts_at
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.source import HelmSource, RemoteChart
 from kpreflight.units.kustomize.model import Kustomization
@@ -21,7 +21,7 @@ def chart_sources(kustomization: Kustomization) -> Iterator[Source]:
     for path, item in kustomization.items("helmcharts"):
         entry = kustomization.entry(*path)
         first = [text_at(item, "valuesFile")] if text_at(item, "valuesFile") else []
-        later = [name for name in list_at(item, "additionalValuesFiles") if text_at(name)]
+        later = texts_at(item, "additionalValuesFiles")
         values = [Values.of_file(workspace, joined(folder, name), folder) for name in first + later]
         if inline := mapping_at(item, "valuesInline"):
             position = 0 if dig(item, "valuesMerge") == "merge" else len(first)
@@ -31,7 +31,7 @@ def chart_sources(kustomization: Kustomization) -> Iterator[Source]:
             name=text_at(item, "releaseName"),
             namespace=text_at(item, "namespace") or text_at(kustomization.data, "namespace"),
             values=values,
-            api_versions=[each for each in list_at(item, "apiVersions") if text_at(each)],
+            api_versions=texts_at(item, "apiVersions"),
             include_crds=dig(item, "includeCRDs") is True,
         )
         version = str(dig(item, "version") or "")
