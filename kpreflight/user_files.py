@@ -35,10 +35,10 @@ def read_json(path: str, files: Files | None = None) -> Any:
         raise UsageError(f"{display_path(path)}:{line}: invalid JSON: {problem}") from None
 
 
-def value_of(document: Document, text: Text) -> Any:
-    """What a YAML document of this text holds; None if it is empty."""
+def value_of(document: Document, text: Text, strict: bool = False) -> Any:
+    """None for an empty document. `strict` also refuses what kubectl allows: a key given twice."""
     value = document.read()
-    if value is None and document.problems:
+    if document.problems and (strict or value is None):
         problem = document.problems[-1]
         line, _ = text.position(document.start + problem.start)
         raise UsageError(f"{display_path(text.path)}:{line}: {problem.message}")
@@ -47,6 +47,7 @@ def value_of(document: Document, text: Text) -> Any:
 
 def save(path: str, data: bytes) -> None:
     try:
+        os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
         write_atomically(path, data)
     except OSError as error:
         raise UsageError(f"cannot write {display_path(path)}: {error.strerror}") from None

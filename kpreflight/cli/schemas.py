@@ -42,12 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     return _import(arguments) if arguments.action == "import" else _fetch(arguments)
 
 
-def _save(folder: str, name: str, content: bytes) -> None:
-    path = os.path.join(folder, name)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    save(path, content)
-
-
 def _report(verb: str, count: int, folder: str | None) -> None:
     print(f"{verb} {counted(count, 'schema')} into {printable(folder or 'the cache')}")
     if folder and count:
@@ -66,7 +60,7 @@ def _import(arguments: argparse.Namespace) -> int:
     cache = Cache("schemas")
     for kind, content in stored.items():
         if arguments.into:
-            _save(arguments.into, kind.stored_name, content)
+            save(os.path.join(arguments.into, kind.stored_name), content)
             continue
         cache.put(imported_key(kind), content)
         if cache.get(imported_key(kind)) != content:
@@ -100,9 +94,8 @@ def _fetch(arguments: argparse.Namespace) -> int:
     urls = {Kind.of(resource): each.url for resource, each in found.items() if each.url}
     if folder:
         for kind, url in urls.items():
-            _save(
-                folder, expand(CATALOG_LAYOUT, kind, settings.minor), finder.remote.body(url) or b""
-            )
+            name = expand(CATALOG_LAYOUT, kind, settings.minor)
+            save(os.path.join(folder, name), finder.remote.body(url) or b"")
     _report("fetched", len(urls), folder)
     lacking = {Kind.of(resource) for resource, each in found.items() if not each.definitions}
     lacking -= urls.keys()

@@ -15,7 +15,7 @@ from kpreflight.schema.plain_data import dig
 from kpreflight.shipped import file_format
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files, display_path
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, spell
 from kpreflight.source.texts import Text
 from kpreflight.user_files import texts_in, value_of
 from kpreflight.wording import closest
@@ -62,7 +62,7 @@ def load_team_rules(places: Sequence[str], files: Files) -> list[TeamRule]:
 
 def _read(text: Text) -> Iterator[TeamRule]:
     for document in text.documents:
-        if (value := value_of(document, text)) is not None:
+        if (value := value_of(document, text, strict=True)) is not None:
             source = Source(text, document)
             _require_format(value, source)
             for index, entry in enumerate(value["rules"]):
@@ -83,7 +83,8 @@ def _worded(error: Any, value: Any, source: Source) -> str:
     if error.instance_path == ["version"]:
         return f"{source.place('version')}: this kpreflight reads only `version: 1`"
     if error.schema_path[-1] != "additionalProperties":
-        return f"{source.place(*error.instance_path)}: {error.message}"
+        field = spell(tuple(error.instance_path)) or "the file"
+        return f"{source.place(*error.instance_path)}: in {field}, {error.message}"
     known = dig(file_format("custom-rules"), *error.schema_path[:-1], "properties")
     key = next(key for key in dig(value, *error.instance_path) if key not in known)
     hint = f"; did you mean `{meant}`?" if (meant := closest(key, known)) else ""

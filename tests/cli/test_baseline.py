@@ -118,3 +118,10 @@ def test_the_locale_changes_no_stored_path(project, monkeypatch):
     kpreflight("check", "--prune-baseline", "other.yaml")
     (entry,) = json.loads((project.root / "kpreflight-baseline.json").read_text())["findings"]
     assert entry["path"] == "größe/a.yaml"
+
+
+def test_a_first_baseline_may_go_into_a_new_folder(project):
+    project.write({"web.yaml": greedy()}).run(
+        "check", "--update-baseline", "--baseline", "ci/b.json"
+    )
+    assert project.findings("--baseline", "ci/b.json") == []

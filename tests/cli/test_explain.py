@@ -79,3 +79,8 @@ def test_page_is_shown_without_its_test_markers(project):
 
 def test_unknown_rule(project):
     assert f"did you mean '{RULE}'?" in project.run("explain", "request-exceeds-limit").err
+
+
+def test_a_family_is_answered_with_its_rules(project):
+    run = project.run("explain", "schema")
+    assert (run.status, "is a family" in run.err, "schema/type" in run.err) == (2, True, True)

@@ -150,3 +150,9 @@ def test_a_misspelt_id_is_an_error_wherever_it_stands(project, table):
 def test_the_summary_offers_no_page_that_does_not_exist(project):
     run = project.run("check", "--select", "custom/owner-label")
     assert (run.status, "kpreflight explain" in run.out) == (1, False)
+
+
+def test_a_key_that_is_given_twice_drops_no_rule(project):
+    run = project.write({"policy/rules.yaml": f"{DOCUMENTED}rules: []\n"}).run("check")
+    line = len(DOCUMENTED.splitlines()) + 1
+    assert (run.status, f"policy/rules.yaml:{line}: " in run.err) == (2, True)
