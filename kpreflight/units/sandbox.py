@@ -29,7 +29,7 @@ class Sandbox:
     def __init__(self, programs: Programs, use_cache: bool) -> None:
         self._programs = programs
         self._cache = Cache("renders", use_cache)
-        self._digests: dict[bytes, str] = {}
+        self._digests: dict[int, tuple[bytes, str]] = {}
 
     def render(self, command: Sequence[str], folder: str, files: Mapping[str, bytes]) -> Output:
         """Run the command in the copy of `folder`. A failed run's text is never cached."""
@@ -72,9 +72,10 @@ class Sandbox:
         return Output(blank_secrets(out), error, status is not None and first is not None)
 
     def _digest(self, content: bytes) -> str:
-        if content not in self._digests:
-            self._digests[content] = digest(content)
-        return self._digests[content]
+        """By identity: builds share their files, and even to hash one as a key takes time."""
+        if id(content) not in self._digests:
+            self._digests[id(content)] = content, digest(content)  # Kept, so that its id is.
+        return self._digests[id(content)][1]
 
 
 def _below(top: str, path: str) -> str:

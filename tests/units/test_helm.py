@@ -122,7 +122,7 @@ def test_library_charts_and_charts_that_demand_values_are_no_faults(project, eit
     project.write(chart("shop", '{{ fail "set a host" }}'))
     project.write({**chart("strict"), "strict/values.schema.json": '{"required": ["host"]}'})
     assert project.places() == []
-    assert "2 charts that demand" in unchecked(project).replace("demands", "demand")
+    assert "2 charts in need of values" in unchecked(project)
 
 
 def test_a_chart_that_demands_values_is_tried_with_its_own_samples(project):

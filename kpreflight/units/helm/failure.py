@@ -30,13 +30,13 @@ def excuse(job: Job, error: str) -> str | None:
         return None
     is_demand = "execution error at" in error or _SCHEMA in error
     if (job.chart.missing or job.chart.has_stand_ins) and not is_demand:
-        return "that cannot be rendered without its dependencies"
+        return "that cannot be rendered with dependencies missing"
     if job.release.is_guessed and is_demand:
-        return "that demands values"
+        return "in need of values"
     if any(b"${" in (each.content or b"") for each in job.release.values):
         return "with values that a deploy-time variable sets"
     if is_demand and _SCHEMA not in error and _asks_the_cluster(job, error):
-        return "that asks the cluster"
+        return "in need of answers from the cluster"
     return None
 
 

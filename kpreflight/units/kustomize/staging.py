@@ -142,7 +142,7 @@ class Staged:
         elif is_folder:
             self._fail(link, "has no kustomization file" if link.may_be_folder else "is a folder")
         elif is_made_later(self._workspace, path):
-            note = NotChecked("that is made before a build", path, "missing file")
+            note = NotChecked("to be made before a build", path, "missing file")
             self._leave_out(link.path, note)
         elif "${" in link.target or "{{" in link.target:
             self._leave_out(link.path, NotChecked("named by a variable", link.target, "file"))
