@@ -15,6 +15,8 @@ class Overrides:
 
     def applied_to(self, finding: Diagnostic) -> Diagnostic | None:
         """None if the rule is ignored for the finding's file."""
+        if not (self._by_path or self._everywhere["severity"]):
+            return finding
         names, file = names_of(finding.rule), finding.place.file
         entries = [self._everywhere, *(entry for globs, entry in self._by_path if file in globs)]
         if any(name in entry.get("ignore", ()) for entry in entries for name in names):

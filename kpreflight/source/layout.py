@@ -12,10 +12,11 @@ from kpreflight.source.shortcut import Rows, read_quickly
 
 class Layout:
     def __init__(self, text: str) -> None:
+        text = text.removesuffix("\n")
         self._lines = text.split("\n")
-        self._lengths = [0, *accumulate(map(len, self._lines))]
+        self._lengths = [0, *accumulate(map(len, self._lines[:-1]))]
         self._rows: Rows = {}
-        self._root = read_quickly(text if text.endswith("\n") else f"{text}\n", self._rows)
+        self._root = read_quickly(f"{text}\n", self._rows)
 
     def marked(self, path: FieldPath, on_key: bool) -> tuple[int, int] | None:
         """What `Span.marked` gives, or None if the path leads into what libyaml has read."""
@@ -57,4 +58,4 @@ class Layout:
         return start + (item_level or level) // 2, start + f"{line} ".index(": ")
 
     def _start(self, row: int) -> int:
-        return self._lengths[row] + row
+        return self._lengths[row] + len(self._lines) + row

@@ -17,7 +17,7 @@ from typing import Any
 from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, line_of
 from kpreflight.source.problems import Problem, UnreadableError
 
-# The line of each entry, from 0, by the `id` of its collection and its key or index.
+# The line of each entry, counted from -1 for the last, by the `id` of its collection and its key or index.
 Rows = dict[tuple[int, str | int], int]
 
 _LONGEST_REMEMBERED = 2000
@@ -65,13 +65,13 @@ def _nest(lines: list[str], rows: Rows | None) -> Any:
                 continue
         if item_level:
             if rows is not None:
-                rows[id(holder), len(holder)] = _last_row(lines, unread)
+                rows[id(holder), len(holder)] = ~length_hint(unread)
             outer.append((depth, holder))
             inner = {}
             holder.append(inner)
             depth, holder = item_level, inner
         if rows is not None:
-            rows[id(holder), key or len(holder)] = _last_row(lines, unread)
+            rows[id(holder), key or len(holder)] = ~length_hint(unread)
         value = written if is_scalar else _compound(written, lines, unread, depth, len(outer))
         if key is None:
             holder.append(value)
@@ -120,7 +120,8 @@ def _lies_within(line: str, level: int) -> bool:
 def _take_entry(lines: list[str], first: int, unread: Iterator[str], level: int) -> list[str]:
     """A line with the deeper ones below it, which are taken from `unread`."""
     start = end = _last_row(lines, unread) + 1
-    while end < len(lines) and _lies_within(lines[end], level):
+    indent = " " * (level // 2 + 1)
+    while end < len(lines) and (lines[end].startswith(indent) or _lies_within(lines[end], level)):
         end += 1
     return lines[first:start] + list(islice(unread, end - start))
 
