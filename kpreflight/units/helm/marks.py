@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from kpreflight.source.files import decode
@@ -28,11 +29,15 @@ class Marks:
 
     def marked(self, helpers: bool) -> dict[str, bytes]:
         """The chart's files with marks. Those in helpers can break what consumes their text."""
-        files = dict(self._files)
-        for number, name in enumerate(self._templates):
-            if helpers or "/_" not in name:
-                files[name] = _marked(decode(files[name]), number).encode()
-        return files
+        chosen = {name: text for name, text in self._marked.items() if helpers or "/_" not in name}
+        return {**self._files, **chosen}
+
+    @cached_property
+    def _marked(self) -> dict[str, bytes]:
+        return {
+            name: _with_marks(decode(self._files[name]), number).encode()
+            for number, name in enumerate(self._templates)
+        }
 
     def before(self, output: str, offset: int) -> Mark | None:
         """The last mark before an offset of a marked document."""
@@ -44,9 +49,14 @@ class Marks:
         return Mark(self._templates[int(found[1])], int(found[2]), is_exact)
 
 
-def _marked(template: str, number: int) -> str:
-    # Actions are masked, so that lines inside one are not taken for YAML.
-    masked = re.sub(_ACTION, lambda m: re.sub(r"[^\n]", "\0", m[0][:-3]) + m[0][-3:], template)
+def _masked(action: re.Match[str]) -> str:
+    """Its lines are not taken for YAML. The end stays, to show a `-}}`."""
+    inside, end = action[0][:-3], action[0][-3:]
+    return "\n".join("\0" * len(line) for line in inside.split("\n")) + end
+
+
+def _with_marks(template: str, number: int) -> str:
+    masked = re.sub(_ACTION, _masked, template)
     lines, is_trimmed = [], False
     pairs = zip(template.split("\n"), masked.split("\n"), strict=True)
     for line_number, (line, outline) in enumerate(pairs, 1):
