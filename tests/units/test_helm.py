@@ -253,3 +253,12 @@ def test_an_empty_default_that_breaks_the_output_is_filled_in_from_elsewhere(pro
     project.write(chart("shop", workload("image: a.example/web:{{ .Values.tag }}\n"), "tag: ''"))
     assert project.rules() == [FAILED]
     assert project.write({"values-prod.yaml": "tag: 1.2.0\n"}).places() == []
+    assert "variable" in unchecked(project)
+
+
+def test_values_that_no_release_names_stay_out_of_the_cache(project, tmp_path):
+    project.write({**chart("shop", TAGGED, "image: {tag: ''}"), **IMAGE_HELPER})
+    assert project.write({"shop/private.yaml": "image: {tag: hunter2}\n"}).places() == []
+    stored = [path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert stored
+    assert not any(b"hunter2" in content for content in stored)

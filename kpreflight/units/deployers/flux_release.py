@@ -10,7 +10,7 @@ from kpreflight.units.data import dig, list_at, mapping_at, nested, text_at
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.flux import FluxObject
 from kpreflight.units.entry import Entry
-from kpreflight.units.helm.release import Release, Values
+from kpreflight.units.helm.release import UNKNOWN_VALUE, Release, Values
 from kpreflight.units.helm.source import HelmSource, RemoteChart
 from kpreflight.units.layout import joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
@@ -22,8 +22,7 @@ _LONGEST_NAME = 53
 class FluxRelease(FluxObject):
     def deployment(self) -> Deployment:
         deployment = self._deployment(self._source(), self._owner.namespace)
-        has_unknowns = any(dig(each, "targetPath") for each in list_at(self._spec, "valuesFrom"))
-        return deployment._replace(variables=has_unknowns or self._owner.stream.variables)
+        return deployment._replace(variables=self._owner.stream.variables)
 
     def _source(self) -> Source:
         settings = mapping_at(self._spec, "chart", "spec")
@@ -80,7 +79,7 @@ class FluxRelease(FluxObject):
 
     def _values_from(self, reference: Any) -> Values:
         if target := text_at(reference, "targetPath"):
-            unknown = nested(target.split("."), "${value}")
+            unknown = nested(target.split("."), UNKNOWN_VALUE)
             return Values.inline(unknown, self._entry.at("valuesFrom"))
         source = self._config_map(reference)
         if source is None:

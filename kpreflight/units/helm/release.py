@@ -11,6 +11,8 @@ from kpreflight.units.data import as_json, mapping_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.workspace import Workspace
 
+UNKNOWN_VALUE = "${value}"
+
 
 class Values(NamedTuple):
     """One layer of values."""
@@ -54,3 +56,7 @@ class Release(NamedTuple):
     def is_guessed(self) -> bool:
         """Nobody has said what values the chart gets."""
         return self.entry is None and not self.values
+
+    @property
+    def has_unknown_values(self) -> bool:
+        return any(UNKNOWN_VALUE.encode() in (each.content or b"") for each in self.values)

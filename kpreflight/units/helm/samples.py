@@ -8,12 +8,13 @@ from itertools import filterfalse, islice
 from typing import Any
 
 from kpreflight.source.walk import ancestors, walk
-from kpreflight.units.data import mapping_at
+from kpreflight.units.data import mapping_at, merged
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.chart import Chart
 from kpreflight.units.helm.folder import HELM_FOLDERS
-from kpreflight.units.helm.release import Values
-from kpreflight.units.layout import is_chart, is_within
+from kpreflight.units.helm.job import Job
+from kpreflight.units.helm.release import UNKNOWN_VALUE, Values
+from kpreflight.units.layout import CHART, is_chart, is_within, joined
 from kpreflight.units.workspace import Workspace
 
 SAMPLE_NAME = r"(ci/[^/]*values|values[.-][^/]+|[^/]+[.-]values|values/[^/]+)\.ya?ml"
@@ -25,17 +26,17 @@ def samples_in(chart: Chart) -> list[str]:
     return [path for name, path in chart.origins.items() if re.fullmatch(SAMPLE_NAME, name)]
 
 
-def values_for_blanks(workspace: Workspace, chart: Chart) -> list[Values]:
-    """Of the values files in and around a chart, only what its defaults leave empty."""
+def with_blanks_filled(job: Job) -> Job | None:
+    """With stand-ins for what the defaults leave empty and a values file near the chart sets."""
+    workspace, chart = job.workspace, job.chart
     own = [path for name, path in chart.origins.items() if _may_hold_values(name)]
     elsewhere = workspace.once(_outside_charts, lambda: _outside_charts(workspace))
-    layers = []
-    for path in (*elsewhere, *own):
-        values = mapping_at(workspace.first_document(path))
-        filling = _filling(chart.defaults, values)
-        if filling and values.keys().isdisjoint(("apiVersion", "sops")):
-            layers.append(Values.inline(filling, Entry(path)))
-    return layers
+    files = (mapping_at(workspace.first_document(path)) for path in (*elsewhere, *own))
+    filling = merged(_filling(chart.defaults, each) for each in files if "apiVersion" not in each)
+    if not filling:
+        return None
+    values = Values.inline(filling, Entry(joined(chart.folder, CHART)))
+    return job.with_release(values=[values], check_schema=False)
 
 
 def _may_hold_values(name: str) -> bool:
@@ -63,5 +64,5 @@ def _filling(defaults: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]
             if isinstance(default, dict | None) and (inner := _filling(default or {}, value)):
                 filling[key] = inner
         elif default in (None, "") and type(value) in (str, int, float) and value != "":
-            filling[key] = value
+            filling[key] = UNKNOWN_VALUE if isinstance(value, str) else value  # It may be secret.
     return filling

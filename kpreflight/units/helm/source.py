@@ -19,7 +19,7 @@ from kpreflight.units.helm.folder import HELM_FOLDERS, chart_files, local_depend
 from kpreflight.units.helm.hooks import dropped_hooks
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.release import Release, Values
-from kpreflight.units.helm.samples import GIVE_VALUES, SAMPLE_NAME, samples_in, values_for_blanks
+from kpreflight.units.helm.samples import GIVE_VALUES, SAMPLE_NAME, samples_in, with_blanks_filled
 from kpreflight.units.helm.stream import HelmStream
 from kpreflight.units.layout import CHART, is_within, joined
 from kpreflight.units.remotes import UnavailableError, without_credentials
@@ -149,8 +149,8 @@ def _with_samples(job: Job) -> Iterator[Job]:
     """A chart that demands values often comes with some."""
     for path in samples_in(job.chart)[:_MOST_SAMPLES]:
         yield job.with_release(values=[Values.of_file(job.workspace, path)])
-    if values := values_for_blanks(job.workspace, job.chart):
-        yield job.with_release(values=values)
+    if filled := with_blanks_filled(job):
+        yield filled
 
 
 def _own_namespace(chart: Chart, output: str) -> str:

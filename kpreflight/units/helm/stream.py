@@ -15,7 +15,7 @@ from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.output import Twins, template_at
-from kpreflight.units.helm.samples import GIVE_VALUES, values_for_blanks
+from kpreflight.units.helm.samples import GIVE_VALUES, with_blanks_filled
 from kpreflight.units.layout import CHART, joined
 from kpreflight.units.rendered import RenderedStream
 from kpreflight.units.stream import Located
@@ -28,7 +28,7 @@ class HelmStream(RenderedStream):
     def __init__(self, job: Job, entry: Entry, text: str) -> None:
         super().__init__(joined(job.chart.folder, CHART), text)
         self._job, self._entry = job, entry
-        self.variables = job.chart.has_unknown_names
+        self.variables = job.chart.has_unknown_names or job.release.has_unknown_values
 
     @cached_property
     def _tracer(self) -> Tracer:
@@ -55,9 +55,8 @@ class HelmStream(RenderedStream):
 
     @cached_property
     def _filled_in(self) -> Twins:
-        job = self._job
-        values = values_for_blanks(job.workspace, job.chart)
-        return Twins(self.output, job.with_release(values=values).render().text if values else "")
+        filled = with_blanks_filled(self._job)
+        return Twins(self.output, filled.render().text if filled else "")
 
     def is_early_crd(self, resource: Resource) -> bool:
         template = template_at(self.output.content, resource.start)
