@@ -13,8 +13,9 @@ import pytest
 
 from bench.trees import write_tree
 from kpreflight.cache import Cache, cache_folder
-from kpreflight.engine import forking, pool
+from kpreflight.engine import forking, pool, spawning
 from kpreflight.findings import ERROR
+from kpreflight.kube.resource import Resource
 from kpreflight.rules import registry
 from support.project import workload
 
@@ -52,6 +53,37 @@ def test_the_work_of_a_worker_that_dies_is_done_again():
         return item * 2
 
     assert forking.map_in_forks(work, range(100), 3) == list(range(0, 200, 2))
+
+
+def test_rules_that_compare_objects_give_the_same_in_forks(tree, monkeypatch):
+    alone = tree.report("--jobs", "1")
+    monkeypatch.setattr(pool, "_LEAST_SECONDS_AN_ITEM", 1)
+    assert tree.report("--jobs", "3") == alone
+
+
+def test_a_fork_sends_back_the_parents_own_objects():
+    known = [Resource({"apiVersion": "v1", "kind": "Pod"}) for _ in range(50)]
+
+    def work(index):
+        time.sleep(0.002)
+        return os.getpid(), known[index]
+
+    processes, objects = zip(*forking.map_in_forks(work, range(50), 2, known), strict=True)
+    assert (len(set(processes)), list(objects)) == (2, known)
+
+
+class DiesInAWorker:
+    """It travels as a call that ends the process which unpickles it."""
+
+    def __call__(self, item):
+        return item * 2
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_spawned_workers_that_cannot_start_do_not_hang_the_run():
+    assert spawning.map_in_spawned(DiesInAWorker(), range(9), 2) == list(range(0, 18, 2))
 
 
 def test_a_crashing_rule_exits_2_and_hides_no_finding(project, monkeypatch):

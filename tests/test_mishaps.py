@@ -9,6 +9,7 @@ import sys
 import pytest
 from platformdirs import user_cache_dir
 
+import kpreflight
 from kpreflight.cache import cache_folder
 from kpreflight.config.load import load_settings
 from kpreflight.engine.fixing import fix, save_change
@@ -101,6 +102,27 @@ def test_standard_input_past_the_limit_is_refused_by_name(project):
             ["kpreflight", "check", "-"], stdin=file, capture_output=True, check=False
         )
     assert (done.returncode, b"standard input is larger than the limit" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("a.yaml >&-", 1), ("absent.yaml 2>&-", 2), ("- <&-", 0)]
+)
+def test_a_closed_stream_changes_no_status(project, arguments, status):
+    project.write({"a.yaml": UNQUOTED})
+    command = ["sh", "-c", f'"$0" -m kpreflight check {arguments}', sys.executable]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (status, "")
+
+
+def test_empty_input_is_not_passed_in_silence():
+    (gap,) = kpreflight.check(text="# nothing\n", isolated=True).not_checked
+    assert (gap.reason, gap.items) == ("1 input without any object", ("<stdin>",))
+
+
+def test_a_json_number_past_all_limits_is_refused():
+    text = '{"apiVersion": "v1", "kind": "ConfigMap", "data": {"a": %s}}' % ("9" * 100_000)
+    (finding,) = kpreflight.check(text=text, isolated=True).findings
+    assert (finding.rule, finding.place.column) == ("yaml/limit", text.index("9") + 1)
 
 
 def test_the_default_cache_is_the_platforms(monkeypatch):

@@ -64,14 +64,21 @@ def main(argv: Sequence[str]) -> int:
     return status
 
 
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def entry() -> None:
     if sys.argv[1:2] != ["server"]:
         gc.disable()  # A run builds little garbage, and many objects that it keeps.
         # A cancelled CI job then stops its renderers and removes their copies, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _prepare_streams()
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

@@ -14,6 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO, NoReturn, TypeVar
 
+from kpreflight.engine.messages import Known, packed, unpacked
+from kpreflight.kube.resource import Resource
+
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
@@ -21,7 +24,13 @@ _CHUNKS = 256  # A chunk's number is one byte in a pipe that every worker takes 
 _PIPE_BYTES = 2**20
 
 
-def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: int) -> list[Done]:
+def map_in_forks(
+    work: Callable[[Item], Done],
+    items: Sequence[Item],
+    workers: int,
+    known: Sequence[Resource] = (),
+) -> list[Done]:
+    by_id = dict(zip(map(id, known), known, strict=True))
     size = -(-len(items) // _CHUNKS)
     chunks = [items[start : start + size] for start in range(0, len(items), size)]
     queue, filler = os.pipe()
@@ -39,16 +48,16 @@ def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: i
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         with suppress(OSError):  # At the process limit, fewer workers do the work.
             for _ in range(workers - 1):
-                pipe, process = _fork(take_turns(), list(children))
+                pipe, process = _fork(take_turns(), list(children), by_id)
                 children[pipe] = process
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         running = list(children)
         for number, results in take_turns():
             done[number] = results
-            while _collect(running, done, timeout=0):
+            while _collect(running, done, by_id, timeout=0):
                 pass
         while running and len(done) < len(chunks):
-            _collect(running, done, timeout=None)
+            _collect(running, done, by_id, timeout=None)
     finally:
         os.close(queue)
         for pipe, process in children.items():
@@ -63,7 +72,7 @@ def map_in_forks(work: Callable[[Item], Done], items: Sequence[Item], workers: i
     ]
 
 
-def _fork(turns: Iterator[object], siblings: list[BinaryIO]) -> tuple[BinaryIO, int]:
+def _fork(turns: Iterator[object], siblings: list[BinaryIO], known: Known) -> tuple[BinaryIO, int]:
     assert sys.platform == "linux"
     import fcntl
 
@@ -75,26 +84,28 @@ def _fork(turns: Iterator[object], siblings: list[BinaryIO]) -> tuple[BinaryIO, 
         # With no reader but the parent, a child whose parent has died ends at its next write.
         for descriptor in (reading, *(pipe.fileno() for pipe in siblings)):
             os.close(descriptor)
-        _serve(turns, writing)
+        _serve(turns, writing, known)
     os.close(writing)
     return os.fdopen(reading, "rb"), process
 
 
-def _serve(turns: Iterator[object], descriptor: int) -> NoReturn:
+def _serve(turns: Iterator[object], descriptor: int, known: Known) -> NoReturn:
     try:
         with open(descriptor, "wb") as pipe:
             for turn in turns:
-                pipe.write(pickle.dumps(turn, pickle.HIGHEST_PROTOCOL))
+                pipe.write(packed(turn, known))
                 pipe.flush()
     finally:
         os._exit(0)
 
 
-def _collect(running: list[BinaryIO], done: dict[int, list[Done]], timeout: float | None) -> bool:
+def _collect(
+    running: list[BinaryIO], done: dict[int, list[Done]], known: Known, timeout: float | None
+) -> bool:
     ready = select.select(running, [], [], timeout)[0] if running else []
     for pipe in ready:
         try:
-            number, done[number] = pickle.load(pipe)
+            number, done[number] = unpacked(pipe, known)
         except (EOFError, pickle.UnpicklingError):
             running.remove(pipe)
     return bool(ready)

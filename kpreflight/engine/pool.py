@@ -6,9 +6,10 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from kpreflight.cores import cores
+from kpreflight.kube.resource import Resource
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -17,7 +18,6 @@ Done = TypeVar("Done")
 _FORK_COST, _SPAWN_COST = 0.04, 0.5
 _LEAST_SECONDS_AN_ITEM = 0.0002
 _FEWEST_BATCHES, _LARGEST_BATCH = 16, 48
-_work: Callable[[Any], Any]
 
 
 def can_fork() -> bool:
@@ -31,33 +31,36 @@ def map_in_workers(work: Callable[[Item], Done], items: Sequence[Item], jobs: in
     return map_in_batches(partial(_on_each, work), items, jobs)
 
 
-def map_in_forks_only(work: Callable[[Item], Done], items: Sequence[Item], jobs: int) -> list[Done]:
-    """For work that cannot be pickled. Where forking is unsafe, this process does it all."""
-    return map_in_workers(work, items, jobs if can_fork() else 1)
+def map_in_forks_only(
+    work: Callable[[Item], Done], items: Sequence[Item], jobs: int, known: Sequence[Resource]
+) -> list[Done]:
+    """For work that cannot be pickled. Where forking is unsafe, this process does it all.
+
+    The results may refer to the `known` objects, and to no others.
+    """
+    return map_in_batches(partial(_on_each, work), items, jobs if can_fork() else 1, known)
 
 
 def map_in_batches(
-    work: Callable[[Sequence[Item]], list[Done]], items: Sequence[Item], jobs: int
+    work: Callable[[Sequence[Item]], list[Done]],
+    items: Sequence[Item],
+    jobs: int,
+    known: Sequence[Resource] = (),
 ) -> list[Done]:
     """Likewise, for work that takes several items at once."""
     size = min(max(len(items) // _FEWEST_BATCHES, 1), _LARGEST_BATCH)
     batches = [items[start : start + size] for start in range(0, len(items), size)]
-    forks = can_fork()
-    cost = _FORK_COST if forks else _SPAWN_COST
+    cost = _FORK_COST if can_fork() else _SPAWN_COST
     results: list[Done] = []
     started, workers = time.monotonic(), cores(jobs)
     for index, batch in enumerate(batches):
         left, spent = len(items) - len(results), time.monotonic() - started
         pace = spent / len(results) if spent > _FORK_COST and results else _LEAST_SECONDS_AN_ITEM
         if workers > 1 and left > size and left * pace > cost:
-            from kpreflight.engine.forking import map_in_forks
-
-            spread = map_in_forks if forks else _map_in_spawned
             # Each further worker has to repay its own start.
             workers = min(workers, len(batches) - index, 1 + int(left * pace / cost))
-            return results + [
-                done for each in spread(work, batches[index:], workers) for done in each
-            ]
+            rest = _spread(work, batches[index:], workers, known)
+            return results + [done for each in rest for done in each]
         results += work(batch)
     return results
 
@@ -66,24 +69,13 @@ def _on_each(work: Callable[[Item], Done], items: Sequence[Item]) -> list[Done]:
     return [work(item) for item in items]
 
 
-def _map_in_spawned(
-    work: Callable[[Item], Done], items: Sequence[Item], workers: int
+def _spread(
+    work: Callable[[Item], Done], items: Sequence[Item], workers: int, known: Sequence[Resource]
 ) -> list[Done]:
-    from multiprocessing import get_context
+    if can_fork():
+        from kpreflight.engine.forking import map_in_forks
 
-    with get_context("spawn").Pool(workers, _start, (work,)) as pool:
-        return pool.map(_run, items, 1)
+        return map_in_forks(work, items, workers, known)
+    from kpreflight.engine.spawning import map_in_spawned
 
-
-def _start(work: Callable[[Any], Any]) -> None:
-    import gc
-    import signal
-
-    global _work  # noqa: PLW0603
-    _work = work
-    gc.disable()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends the pool.
-
-
-def _run(item: Any) -> Any:
-    return _work(item)
+    return map_in_spawned(work, items, workers)

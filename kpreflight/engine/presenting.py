@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from kpreflight.engine.filtering import Overrides
 from kpreflight.engine.locating import diagnose
 from kpreflight.engine.pool import map_in_forks_only
@@ -13,7 +11,6 @@ from kpreflight.engine.suppression import Suppressions
 from kpreflight.findings import Field, Finding
 from kpreflight.kube.world import World
 from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
-from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Texts
 from kpreflight.units.assembly import Assembly
 
@@ -36,7 +33,8 @@ def present(
         # Tracing a render may run a renderer again, which one process should do, and once.
         plain = [finding for finding in findings if _is_in_plain_files(finding)]
         judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
-        judged += _in_workers(presenter, plain, world.settings.jobs)
+        known = [each.where.resource for each in plain if isinstance(each.where, Field)]
+        judged += map_in_forks_only(presenter.judge, plain, world.settings.jobs, known)
     kept = list(filter(None, judged))
     return [d for d, hidden in kept if not hidden], [d for d, hidden in kept if hidden]
 
@@ -63,24 +61,3 @@ class _Presenter:
 def _is_in_plain_files(finding: Finding) -> bool:
     places = (finding.where, *(label.where for label in finding.related))
     return all(where.resource.stream.text is None for where in places if isinstance(where, Field))
-
-
-def _in_workers(
-    presenter: _Presenter, findings: Sequence[Finding], jobs: int
-) -> list[_Judged | None]:
-    """A forked worker has the findings already. The objects behind them do not travel back."""
-
-    def detached(finding: Finding) -> tuple[Diagnostic, bool, FieldPath] | None:
-        if judged := presenter.judge(finding):
-            origin = judged[0].origin
-            return judged[0]._replace(origin=None), judged[1], origin.path if origin else ()
-        return None
-
-    def attached(
-        finding: Finding, diagnostic: Diagnostic, hidden: bool, path: FieldPath
-    ) -> _Judged:
-        origin = finding.where._replace(path=path) if isinstance(finding.where, Field) else None
-        return diagnostic._replace(origin=origin), hidden
-
-    results = zip(findings, map_in_forks_only(detached, findings, jobs), strict=True)
-    return [result and attached(finding, *result) for finding, result in results]

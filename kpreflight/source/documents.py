@@ -115,6 +115,13 @@ def _bad_separator(line: str, start: int) -> Document:
     return document
 
 
+def _with_huge_number(text: str, start: int) -> Document:
+    document = Document(text, start, None)
+    digits = max(re.finditer(r"\d+", text), key=lambda found: len(found[0]))
+    document.problems.append(Problem("yaml/limit", *digits.span(), "the number is too large"))
+    return document
+
+
 def _dropped_content(text: str) -> list[Problem]:
     marker = re.search(r"(?m)^\.\.\.(?=\s|\Z)", text)
     content = marker and re.compile(_CONTENT).search(text, marker.end())
@@ -126,7 +133,7 @@ def _dropped_content(text: str) -> list[Problem]:
 
 
 def _not_json(text: str) -> Any:
-    raise ValueError(text)
+    raise json.JSONDecodeError("not a number", text, 0)
 
 
 def _json_documents(text: str) -> Iterator[Document]:
@@ -148,7 +155,10 @@ def _json_documents(text: str) -> Iterator[Document]:
         start, has_duplicates = opening.end(), False
         try:
             value, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except (json.JSONDecodeError, RecursionError):
+            return
+        except ValueError:
+            yield _with_huge_number(text[start:], start)
             return
         document = Document(text[start:position], start, value)
         if has_duplicates:

@@ -17,7 +17,7 @@ from typing import Any
 from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, line_of
 from kpreflight.source.problems import Problem, UnreadableError
 
-# The line of each entry, counted from -1 for the last, by the `id` of its collection and its key or index.
+# The line of each entry, with -1 for the last, by its collection's `id` and its key or index.
 Rows = dict[tuple[int, str | int], int]
 
 _LONGEST_REMEMBERED = 2000

@@ -15,6 +15,7 @@ from kpreflight.units.assembly import Assembly
 from kpreflight.units.layout import CHART, DEPLOYERS, KUSTOMIZATIONS
 from kpreflight.units.plain import (
     broken_neighbours,
+    empty_input,
     excuse_forms,
     folder_units,
     neighbours,
@@ -63,7 +64,7 @@ def _assemble(request: Request, load: Load) -> Assembly:
                 units[folder].complete = False
             named += broken_neighbours(loaded[len(named) :])
             found = list(request.found)
-            notes: list[Outcome] = [*request.passed_over()]
+            notes: list[Outcome] = [*request.passed_over(), *empty_input(named)]
             return Assembly(list(units.values()), named, notes, len(found), frozenset(found), found)
     from kpreflight.units.repository import assemble_tree
 

@@ -33,6 +33,16 @@ def template_note(path: str) -> NotChecked:
     return NotChecked("with template syntax outside a chart", path, "file")
 
 
+def empty_input(loaded: Iterable[Loaded]) -> list[NotChecked]:
+    """Where a command before the pipe fails, nothing arrives."""
+    advice = "did the command that writes it fail?"
+    return [
+        NotChecked("without any object", STDIN, "input", advice)
+        for each in loaded
+        if each.stream.path == STDIN and not (each.resources or each.problems)
+    ]
+
+
 def neighbours(request: Request) -> tuple[list[str], set[str]]:
     """The other files in the folders of the named ones, and the folders where some are left out."""
     paths: list[str] = []

@@ -20,7 +20,7 @@ from kpreflight.rules.api.constraints import (
     minor_of,
     named,
 )
-from kpreflight.rules.registry import rule
+from kpreflight.rules.registry import QuickTest, rule
 from kpreflight.schema.gates import GATED_FIELDS
 from kpreflight.wording import listed, quoted
 
@@ -43,12 +43,14 @@ def constrain(
         own = cells | {key: _gated(*gate, cells.get(key)) for key, gate in gated.items()}
         TABLES[name] = own
         table = fields(*relations, **own)
-        rule(REQUIRED, ERROR, name, _IDS + also, unless=table.holds)(table.explain)
+        declare(name, table.explain, also, table.holds)
 
 
-def declare(subject: str, check: Explain, also: tuple[str, ...] = ()) -> None:
+def declare(
+    subject: str, check: Explain, also: tuple[str, ...] = (), unless: QuickTest | None = None
+) -> None:
     """A rule whose findings each name their id."""
-    rule(REQUIRED, ERROR, subject, _IDS + also)(check)
+    rule(REQUIRED, ERROR, subject, _IDS + also, unless)(check)
 
 
 def fields(*relations: Constraint, **cells: Constraint) -> Constraint:
