@@ -38,11 +38,11 @@ from kpreflight.config.load import load_settings
 from kpreflight.rules import registry
 from kpreflight.rules.selection import Selection
 found, declare = collections.defaultdict(list), registry._declare
-def watch(stage, id, severity, subject, also):
+def watch(stage, id, severity, subject, *rest):
     frame = next(each for each in inspect.stack(0) if each.function == "<module>")
     if stage != "summary":  # One that is not prepared is computed when it is needed.
         found[frame.frame.f_globals["__name__"]] += [subject] if type(subject) is str else subject
-    return declare(stage, id, severity, subject, also)
+    return declare(stage, id, severity, subject, *rest)
 registry._declare = watch
 registry.Rulebook(Selection(load_settings(isolated=True, select=["all"]))).load_all()
 print(json.dumps(found))
