@@ -29,7 +29,7 @@ def read_by_document(jobs: list[Job], check: Check, settings: Settings) -> list[
         text, brief = text_of(job), job._replace(text=None)
         if not isinstance(text, str):
             results[index] = text
-        elif (key := cache.key(repr(brief), text) if job.is_render else "") and (
+        elif (key := cache.key(repr(brief), job.digest or text) if job.is_render else "") and (
             hit := cache.get(key)
         ):
             results[index] = hit

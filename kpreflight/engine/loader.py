@@ -36,7 +36,7 @@ class Loader:
         jobs = [
             Job(s.path, overlay.get(s.path), s.variables, s.strict)
             if s.text is None
-            else Job(s.path, s.text, s.variables, s.strict, is_render=True)
+            else Job(s.path, s.text, s.variables, s.strict, is_render=True, digest=s.digest)
             for s in streams
         ]
         loaded = []

@@ -24,6 +24,7 @@ class Job(NamedTuple):
     variables: bool
     strict: bool
     is_render: bool = False
+    digest: str = ""
 
 
 class Result(NamedTuple):

@@ -73,7 +73,7 @@ class Builder:
             is_configured = bool(globs) and any(path in globs for path in paths)
             stream.variables |= deployment.variables or is_configured
             if deployment.substitute and stream.text is not None:
-                stream.text = deployment.substitute(stream.text)
+                stream.text, stream.digest = deployment.substitute(stream.text), ""
 
     def _render(self, sources: Sequence[Source]) -> list[Rendered]:
         pool = ThreadPoolExecutor(cores(self._workspace.settings.jobs))

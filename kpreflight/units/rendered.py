@@ -15,8 +15,9 @@ from kpreflight.units.stream import Located, Stream, Written
 class RenderedStream(Stream):
     """`path` is the file that stands for the whole render. Subclasses supply `trace`."""
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, digest: str = "") -> None:
         super().__init__(path, text, strict=True)
+        self.digest = digest
 
     @cached_property
     def output(self) -> Text:

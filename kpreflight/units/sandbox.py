@@ -13,7 +13,7 @@ from typing import NamedTuple
 from kpreflight.cache import Cache, digest
 from kpreflight.units.programs import Programs
 
-_FORMAT = 2  # Raise it when what is stored changes, such as the way of blanking.
+_FORMAT = 3  # Raise it when what is stored changes, such as the way of blanking.
 # Git is what kustomize would fetch with. The rest keeps helm from plugins and from the cluster.
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "none", "HELM_NO_PLUGINS": "1", "KUBECONFIG": os.devnull}
 
@@ -23,6 +23,7 @@ class Output(NamedTuple):
     error: str | None = None  # With the real paths of the files.
     is_verdict: bool = True  # False when the program did not get to judge its input.
     remarks: str = ""  # What it said about objects that it left out.
+    digest: str = ""  # Of the text. It is stored with it, which spares later runs the hashing.
 
 
 class Sandbox:
@@ -65,7 +66,8 @@ class Sandbox:
             return Output("", f"its input cannot be copied: {failure.strerror}", False)
         if status == 0:
             remarks = (line for line in err.splitlines() if "unknown hook" in line)
-            return Output(blank_secrets(out), remarks="\n".join(remarks))
+            text = blank_secrets(out)
+            return Output(text, remarks="\n".join(remarks), digest=digest(text))
         lines = err.replace(top, "").splitlines()
         first = next((i for i, line in enumerate(lines) if line.lower().startswith("error:")), None)
         error = without_values("\n".join(lines[first or 0 :]))

@@ -36,6 +36,7 @@ class Stream:
     ) -> None:
         self.path = path
         self.text = text  # None: read `path`.
+        self.digest = ""  # Of `text`, where it is known already.
         self.variables = variables  # A deployer fills in `${VAR}`, so such values are unknown.
         self.strict = strict  # Every document is meant for the cluster.
         self.is_form = False  # Its blanks, such as `<name>`, are filled in before it is applied.

@@ -25,6 +25,7 @@ from support.trees import (
     chart,
     commit,
     config_map,
+    flux_kustomization,
     manifest,
     objects,
     unchecked,
@@ -321,3 +322,10 @@ def test_an_interrupt_leaves_no_renderer_and_no_copy_behind(project, tmp_path, s
     with pytest.raises(ProcessLookupError):
         os.kill(int(noted.read_text()), 0)
     assert list(scratch.iterdir()) == []
+
+
+def test_a_cached_render_is_checked_again_with_other_variables(project):
+    files = {**BASE, "base/web.yaml": FAULTY.replace("1Gi", "'${MEMORY}'")}
+    for memory, expected in (("1Mi", []), ("1Gi", [TOO_MUCH]), ("1Mi", [])):
+        sync = flux_kustomization("web", "base", postBuild={"substitute": {"MEMORY": memory}})
+        assert project.write({**files, "sync.yaml": sync}).rules() == expected

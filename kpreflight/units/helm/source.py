@@ -107,7 +107,7 @@ class HelmSource(Source):
         if output.error is None:
             notes += _left_aside(job, output.text) if release.entry is None else ()
             notes += dropped_hooks(job, self._entry, output.remarks)
-            return Rendered([HelmStream(job, self._entry, output.text)], notes, not missing, names)
+            return Rendered([HelmStream(job, self._entry, output)], notes, not missing, names)
         if not output.is_verdict:
             where = self._entry.excerpt(self._workspace.texts)
             return Rendered(outcomes=without_verdict("helm", output, where, self.root))

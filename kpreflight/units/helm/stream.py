@@ -18,6 +18,7 @@ from kpreflight.units.helm.output import Twins, template_at
 from kpreflight.units.helm.samples import GIVE_VALUES, with_blanks_filled
 from kpreflight.units.layout import CHART, joined
 from kpreflight.units.rendered import RenderedStream
+from kpreflight.units.sandbox import Output
 from kpreflight.units.stream import Located
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 
 
 class HelmStream(RenderedStream):
-    def __init__(self, job: Job, entry: Entry, text: str) -> None:
-        super().__init__(joined(job.chart.folder, CHART), text)
+    def __init__(self, job: Job, entry: Entry, output: Output) -> None:
+        super().__init__(joined(job.chart.folder, CHART), output.text, output.digest)
         self._job, self._entry = job, entry
         self.variables = job.chart.has_unknown_names or job.release.has_unknown_values
 

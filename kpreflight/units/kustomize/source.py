@@ -70,7 +70,7 @@ class KustomizeSource(Source):
             failed = self._failed(staged, output)
             return failed._replace(outcomes=[*outcomes, *failed.outcomes], missing_charts=charts)
         outcomes += unused_images(staged, output.text)
-        stream = KustomizeStream(staged, output.text, self._is_for_a_bundle)
+        stream = KustomizeStream(staged, output, self._is_for_a_bundle)
         return Rendered([stream], outcomes, not staged.has_gaps, charts)
 
     def _command(self) -> list[str] | None:

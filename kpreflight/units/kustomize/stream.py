@@ -11,6 +11,7 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Texts
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.rendered import RenderedStream
+from kpreflight.units.sandbox import Output
 from kpreflight.units.stream import Located, Written
 
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ _LEFT_TO_OLM = ("order/webhook-service", "order/webhook-certificate")
 
 
 class KustomizeStream(RenderedStream):
-    def __init__(self, staged: Staged, text: str, is_for_a_bundle: bool) -> None:
-        super().__init__(staged.source.file, text)
+    def __init__(self, staged: Staged, output: Output, is_for_a_bundle: bool) -> None:
+        super().__init__(staged.source.file, output.text, output.digest)
         self._staged, self._is_for_a_bundle = staged, is_for_a_bundle
         self.variables = any(chart.variables for each in staged.family() for chart in each.charts)
 
