@@ -114,6 +114,13 @@ def test_a_closed_stream_changes_no_status(project, arguments, status):
     assert (done.returncode, done.stderr) == (status, "")
 
 
+def test_output_that_a_full_disk_cuts_short_is_an_error(project):
+    command = [sys.executable, "-B", "-u", "-c", ON_A_TINY_DISK % "SIG_IGN", "check", "--fix", "-"]
+    with (project.root / "out").open("wb") as out:
+        done = subprocess.run(command, input=UNQUOTED.encode(), stdout=out, check=False)
+    assert done.returncode == 2
+
+
 def test_empty_input_is_not_passed_in_silence():
     (gap,) = kpreflight.check(text="# nothing\n", isolated=True).not_checked
     assert (gap.reason, gap.items) == ("1 input without any object", ("<stdin>",))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import gc
-import io
 import os
 import signal
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
@@ -28,6 +28,7 @@ COMMANDS = {
     "completion": "print a shell completion script",
 }
 _INTERRUPTED, _CLOSED_PIPE = 130, 141
+_BY_LINE = 1
 
 
 def build_parser(commands: Iterable[str]) -> argparse.ArgumentParser:
@@ -65,12 +66,14 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _prepare_streams() -> None:
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller has closed it.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            setattr(sys, name, open(os.open(os.devnull, os.O_RDWR), closefd=False))  # noqa: SIM115
+    # Buffered even under PYTHONUNBUFFERED, where a full disk would cut the output short unnoticed.
+    sys.stdout, sys.stderr = (
+        open(stream.fileno(), "w", buffering, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        for stream, buffering in ((sys.stdout, -1), (sys.stderr, _BY_LINE))
+    )
 
 
 def entry() -> None:
@@ -79,19 +82,25 @@ def entry() -> None:
         # A cancelled CI job then stops its renderers and removes their copies, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     _prepare_streams()
+    status = 2
+    with suppress(OSError):  # Even the complaint may meet a full disk.
+        status = _exit_status()
+        sys.stderr.flush()
+    os._exit(status)  # Freeing every object one by one would only cost time.
+
+
+def _exit_status() -> int:
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
-        status = _INTERRUPTED
+        return _INTERRUPTED
     except BrokenPipeError:
-        status = _CLOSED_PIPE
+        return _CLOSED_PIPE
     except OSError as error:
         print(f"kpreflight: {error}", file=sys.stderr)
-        status = 2
     except Exception:
         sys.excepthook(*sys.exc_info())
         print("kpreflight: internal error; please report it", file=sys.stderr)
-        status = 2
-    sys.stderr.flush()
-    os._exit(status)  # Freeing every object one by one would only cost time.
+    return 2

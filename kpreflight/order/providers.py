@@ -16,7 +16,7 @@ from kpreflight.order.timeline import Timeline
 from kpreflight.settings import Table
 from kpreflight.shipped import table
 from kpreflight.source.documents import read_all
-from kpreflight.units.data import dig
+from kpreflight.source.paths import dig
 
 
 class Provider(NamedTuple):

@@ -50,7 +50,7 @@ line_of = _Lines().__getitem__
 
 def _read(text: str) -> Line:
     head, colon, written = f"{text} ".partition(": ")
-    entry = _entry(head) if colon else None
+    entry = _entry(head) if colon and len(head) <= _DEEPEST_COLUMN + _LONGEST_KEY else None
     if entry:
         level, item_level, key = entry
     else:

@@ -6,16 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-
-def dig(value: Any, *path: str | int) -> Any:
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
+from kpreflight.source.paths import dig
 
 
 def text_at(value: Any, *path: str | int) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.kube.unknowns import has_variable, paths_where
 from kpreflight.source.files import STDIN
-from kpreflight.units.data import dig, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import text_at
 from kpreflight.units.rendered import RenderedStream
 from kpreflight.units.stream import Loaded, Stream
 

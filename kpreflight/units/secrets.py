@@ -10,9 +10,9 @@ from typing import Any
 
 from kpreflight.kube.unknowns import PLACEHOLDER, has_variable, is_encrypted
 from kpreflight.source.documents import Document, cut
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.spans import Span
-from kpreflight.units.data import dig, list_at, mapping_at
+from kpreflight.units.data import list_at, mapping_at
 
 _SECRET_KIND = r"""kind["']?\s*:\s*["']?Secret"""
 _LAST_APPLIED = ("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")

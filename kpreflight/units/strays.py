@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from kpreflight.source.paths import dig
 from kpreflight.source.walk import ancestors
-from kpreflight.units.data import dig
 from kpreflight.units.excuses import NAMED_AS_PATCH, is_about_absence
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.layout import is_kubernetes_group

@@ -82,7 +82,7 @@ CASES = SECRETS | {name: workload(fragment) for name, fragment in CONTAINERS.ite
 
 @pytest.mark.parametrize("case", CASES)
 def test_no_secret_reaches_any_report(project, case):
-    assert_nothing_leaks(project.write({"a.yaml": CASES[case].encode()}))
+    assert_nothing_leaks(project.write({"a.yaml": CASES[case].encode()}), "a.yaml")
 
 
 def test_fix_still_writes_what_the_reports_hide(project):

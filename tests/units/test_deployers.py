@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from kpreflight.units.deployers import forest
 from support.project import workload
 from support.trees import (
     FAULTY,
@@ -180,6 +181,29 @@ def test_an_application_set_generates_applications(project, generator, name, pat
     assert found["a"].generator.name == "all"
     assert found["a"].deployer.unit is found["a"].generator.unit
     assert found["a"].namespace is None
+
+
+def test_what_lies_past_the_deepest_deployer_is_listed(project, monkeypatch):
+    monkeypatch.setattr(forest, "_DEEPEST", 2)
+    project.write({f"{n}/app.yaml": application(f"app{n}", str(n + 1)) for n in range(3)})
+    project.write({"3/map.yaml": config_map("last")})
+    (gap,) = [
+        each for each in project.report()["summary"]["not_checked"] if "deployer" in each["reason"]
+    ]
+    assert gap["reason"] == "1 deployer below 2 levels of deployers"
+
+
+def test_what_lies_past_the_last_source_of_a_set_is_listed(project, monkeypatch):
+    monkeypatch.setattr(forest, "_MOST_SOURCES", 2)
+    generator = {"list": {"elements": [{"name": name} for name in "abcd"]}}
+    spec = {"source": {"repoURL": URL, "path": "web"}, "destination": {"namespace": "{{name}}"}}
+    spec = {"generators": [generator], "template": {"metadata": {"name": "{{name}}"}, "spec": spec}}
+    project.write(
+        {"set.yaml": manifest("argoproj.io/v1alpha1", "ApplicationSet", "all", spec=spec)}
+    )
+    project.write({"web/map.yaml": config_map("web")})
+    assert [name for name, unit in deployed().items() if unit.resources] == ["a", "b"]
+    assert "1 deployer with more than 2 sources" in str(project.report()["summary"]["not_checked"])
 
 
 def test_each_flux_cluster_folder_is_a_cluster(project):

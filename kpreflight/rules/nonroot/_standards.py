@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kpreflight.findings import Edit, Fix
 from kpreflight.kube.node import Node
 from kpreflight.kube.pods import containers, each
+from kpreflight.rules.sysctls import is_safe_sysctl
 from kpreflight.wording import quoted
 
 _BASELINE_CAPABILITIES = frozenset(
@@ -25,17 +26,6 @@ _RESTRICTED_VOLUMES = frozenset(
 # What is allowed, and from which version.
 _SELINUX_TYPES = {"container_t": 0, "container_init_t": 0, "container_kvm_t": 0}
 _SELINUX_TYPES |= {"container_engine_t": 31}
-_SYSCTLS = {"kernel.shm_rmid_forced": 0} | {
-    f"net.ipv4.{name}": since
-    for since, names in {
-        0: "ip_local_port_range tcp_syncookies ping_group_range ip_unprivileged_port_start",
-        27: "ip_local_reserved_ports",
-        29: "tcp_keepalive_time tcp_keepalive_intvl tcp_keepalive_probes tcp_fin_timeout",
-        32: "tcp_rmem tcp_wmem",
-        37: "tcp_slow_start_after_idle tcp_notsent_lowat",
-    }.items()
-    for name in names.split()
-}
 _PROFILES = ("RuntimeDefault", "Localhost")
 _HANDLERS = (
     *(("livenessProbe",), ("readinessProbe",), ("startupProbe",)),
@@ -93,7 +83,7 @@ def _host_access(pod: Node, minor: int) -> Iterator[Violation]:
     for name in ("hostNetwork", "hostPID", "hostIPC"):
         yield from _only(pod[name], False)
     for sysctl in each(pod, ("securityContext", "sysctls", "*", "name")):
-        if _SYSCTLS.get(sysctl.raw, minor + 1) > minor:
+        if not is_safe_sysctl(sysctl.raw, minor):
             yield Violation(sysctl, f"the sysctl {quoted(sysctl.raw)} must not be set")
     for container in containers(pod):
         for port in each(container, ("ports", "*", "hostPort")):

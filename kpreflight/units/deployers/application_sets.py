@@ -6,17 +6,16 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import islice
 from typing import Any
 
 from kpreflight.kube.resource import Resource
-from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import list_at, mapping_at, merged, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.parameters import filled, normalized
 from kpreflight.units.layout import joined
 from kpreflight.units.workspace import Workspace
 
-_MOST_APPLICATIONS = 2000
 Parameters = dict[str, Any]
 
 
@@ -29,7 +28,7 @@ def applications(
     for generator in list_at(spec, "generators"):
         own = (dig(settings, "template") for settings in mapping_at(generator).values())
         template = merged([spec.get("template"), *own])
-        for parameters in islice(generators.run(generator), _MOST_APPLICATIONS):
+        for parameters in generators.run(generator):
             data = {**filled(template, parameters), "apiVersion": appset.api_version}
             app = Resource({**data, "kind": "Application"}, (*appset.prefix, "spec", "template"))
             app.start, app.end, app.settings = appset.start, appset.end, appset.settings

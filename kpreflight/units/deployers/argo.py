@@ -12,8 +12,9 @@ from typing import Any
 from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import PLACEHOLDER
+from kpreflight.source.paths import dig
 from kpreflight.source.walk import SUFFIXES
-from kpreflight.units.data import dig, list_at, mapping_at, merged, text_at, texts_at
+from kpreflight.units.data import list_at, mapping_at, merged, text_at, texts_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.deployers.folders import files_below, plain_source

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
-from kpreflight.units.data import dig
+from kpreflight.source.paths import dig
 from kpreflight.units.deployers import argo
 from kpreflight.units.deployers.application_sets import applications
 from kpreflight.units.deployers.checkouts import Checkouts

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from kpreflight.kube.resource import Resource
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.deployers.checkouts import Checkouts
 from kpreflight.units.deployers.deployment import Deployment, known
 from kpreflight.units.entry import Entry

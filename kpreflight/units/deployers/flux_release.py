@@ -6,7 +6,8 @@ import os
 from typing import Any
 
 from kpreflight.findings import NotChecked
-from kpreflight.units.data import dig, list_at, mapping_at, nested, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import list_at, mapping_at, nested, text_at
 from kpreflight.units.deployers.deployment import Deployment
 from kpreflight.units.deployers.flux import FluxObject
 from kpreflight.units.entry import Entry

@@ -7,7 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import count
 
+from kpreflight.findings import NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import may_share_namespace
@@ -25,11 +27,11 @@ from kpreflight.units.layout import (
     HELM_RELEASE,
     joined,
 )
-from kpreflight.units.sources import Source
+from kpreflight.units.sources import Opaque, Source
 from kpreflight.units.survey import Survey
 from kpreflight.units.workspace import Workspace
 
-_DEEPEST = 12
+_DEEPEST, _MOST_SOURCES = 12, 2000
 _PATH_FIELD = r"(?m)^[ -]+path: *[\"']?([\w.][\w./-]*)"
 _ARGO_HOME = "Argo CD's own cluster"
 
@@ -84,7 +86,7 @@ class Forest:
             elif any(resource.gk == FLUX_KUSTOMIZATION for resource in each.unit.resources):
                 each.unit.cluster = _cluster_of(each.source.root)
         releases: list[tuple[Built, Resource]] = []
-        for _ in range(_DEEPEST):
+        for depth in count(1):
             self._record(level)
             tasks: list[Task] = []
             for parent in level:
@@ -98,8 +100,9 @@ class Forest:
                 tasks, releases = [task for pair in releases for task in self._follow(*pair)], []
             if not tasks:
                 return
+            if depth > _DEEPEST:
+                tasks = [_cut_off(task, f"below {_DEEPEST} levels of deployers") for task in tasks]
             level = self._builder.build(tasks)
-        self._record(level)
 
     def _cluster_of_loose(self, seed: Built) -> str:
         """Loose Applications share Argo CD's cluster, unless one name turns up in two folders."""
@@ -129,9 +132,14 @@ class Forest:
         if identity not in self._followed:
             self._followed.add(identity)
             find = partial(self._find, cluster)
-            for each in expand(self._workspace, self._checkouts, deployer, find):
+            deployments = expand(self._workspace, self._checkouts, deployer, find)
+            for number, each in enumerate(deployments, 1):
                 destination = f"{cluster} -> {each.destination}" if each.destination else cluster
-                yield Task(each, destination, seed)
+                task = Task(each, destination, seed)
+                if number > _MOST_SOURCES:
+                    yield _cut_off(task, f"with more than {_MOST_SOURCES:,} sources")
+                    return
+                yield task
 
     def _find(self, cluster: str, kind: str, name: str, namespace: str | None) -> Resource | None:
         anywhere = self._named.get((kind, name), ())
@@ -175,3 +183,10 @@ def _cluster_of(folder: str) -> str:
     """By convention all that lies in `clusters/NAME` is one cluster's."""
     home = re.match(r".*[/\\]clusters[/\\][^/\\]+", folder)
     return home[0] if home else folder
+
+
+def _cut_off(task: Task, reason: str) -> Task:
+    deployment = task.deployment
+    note = NotChecked(reason, repr(deployment.generator or deployment.deployer), "deployer")
+    opaque = Opaque(deployment.source.root, note)
+    return task._replace(deployment=deployment._replace(source=opaque))

@@ -6,7 +6,8 @@ import os
 import re
 from typing import Any
 
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.kustomize.model import Kustomization
 from kpreflight.units.layout import joined

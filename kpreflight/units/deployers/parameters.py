@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from kpreflight.units.data import dig
+from kpreflight.source.paths import dig
 
 _UNKNOWN = "${generated}"
 

@@ -12,7 +12,8 @@ from typing import Any
 from kpreflight.findings import NotChecked
 from kpreflight.source.documents import read_all
 from kpreflight.source.files import MAX_FILE_BYTES, decode
-from kpreflight.units.data import as_json, dig, list_at, mapping_at, merged, nested, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import as_json, list_at, mapping_at, merged, nested, text_at
 from kpreflight.units.helm.folder import chart_files, library_beside, local_dependency
 from kpreflight.units.layout import CHART, joined
 from kpreflight.units.remotes import UnavailableError

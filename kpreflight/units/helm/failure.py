@@ -7,8 +7,8 @@ import re
 from kpreflight.findings import ERROR, WARNING, Finding
 from kpreflight.source.documents import cut
 from kpreflight.source.files import decode
+from kpreflight.source.paths import dig
 from kpreflight.source.texts import Excerpt
-from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry, line_excerpt
 from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.helm.job import Job

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kpreflight.units.data import dig, list_at, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import list_at, text_at
 from kpreflight.units.layout import CHART, is_chart, is_within, joined
 from kpreflight.units.workspace import Workspace
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from kpreflight.findings import NotChecked, Outcome
 from kpreflight.source.files import display_path
+from kpreflight.source.paths import dig
 from kpreflight.source.walk import is_git_ignored
-from kpreflight.units.data import dig, merged, text_at
+from kpreflight.units.data import merged, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.failures import build_failure, missing_renderer, unbuilt, without_verdict
 from kpreflight.units.helm.chart import Chart

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from kpreflight.findings import ERROR, Field, Finding, NotChecked
 from kpreflight.kube.resource import Resource
 from kpreflight.source.documents import Document
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Texts
-from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.output import Twins, template_at

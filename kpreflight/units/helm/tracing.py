@@ -7,9 +7,9 @@ from functools import cached_property
 
 from kpreflight.source.documents import Document
 from kpreflight.source.files import decode
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Text, Texts
-from kpreflight.units.data import dig, kind_and_name
+from kpreflight.units.data import kind_and_name
 from kpreflight.units.entry import Entry, line_excerpt
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.marks import Mark, Marks

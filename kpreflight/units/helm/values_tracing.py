@@ -9,9 +9,8 @@ from typing import Any
 
 from kpreflight.source.documents import cut
 from kpreflight.source.files import decode
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Texts
-from kpreflight.units.data import dig
 from kpreflight.units.entry import Entry
 from kpreflight.units.helm.job import Job
 from kpreflight.units.helm.release import Values

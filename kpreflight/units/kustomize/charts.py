@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kpreflight.findings import NotChecked
-from kpreflight.units.data import dig, mapping_at, text_at, texts_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import mapping_at, text_at, texts_at
 from kpreflight.units.helm.release import Release, Values
 from kpreflight.units.helm.source import HelmSource, RemoteChart
 from kpreflight.units.kustomize.model import Kustomization

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kpreflight.source.paths import FieldPath
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.source.paths import FieldPath, dig
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.kustomize.layers import selects
 from kpreflight.units.kustomize.origins import Origin

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from kpreflight.findings import Finding
 from kpreflight.source.documents import cut
 from kpreflight.source.files import display_path
+from kpreflight.source.paths import dig
 from kpreflight.source.texts import Excerpt
-from kpreflight.units.data import dig, kind_and_name, text_at
+from kpreflight.units.data import kind_and_name, text_at
 from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
 from kpreflight.units.kustomize.staging import Staged

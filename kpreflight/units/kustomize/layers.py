@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document, cut
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Texts
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.kustomize.origins import Origin
 from kpreflight.units.kustomize.staging import Staged

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from kpreflight.source.documents import read_all
-from kpreflight.source.paths import FieldPath
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.source.paths import FieldPath, dig
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.layout import is_chart, joined, kustomization_in
 from kpreflight.units.workspace import Workspace

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Texts
-from kpreflight.units.data import dig, kind_and_name, list_at, mapping_at, text_at
+from kpreflight.units.data import kind_and_name, list_at, mapping_at, text_at
 from kpreflight.units.kustomize.model import GENERATORS, MEMBERS
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.units.rendered import RenderedStream

@@ -15,9 +15,9 @@ from typing import Any
 from kpreflight.findings import Finding, NotChecked, Outcome
 from kpreflight.source.documents import cut
 from kpreflight.source.files import display_path
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.walk import is_git_ignored
-from kpreflight.units.data import as_json, dig, kind_and_name, list_at, mapping_at, text_at
+from kpreflight.units.data import as_json, kind_and_name, list_at, mapping_at, text_at
 from kpreflight.units.failures import build_failure, syntax_faults
 from kpreflight.units.kustomize.addresses import fetched
 from kpreflight.units.kustomize.charts import chart_sources

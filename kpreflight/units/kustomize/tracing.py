@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kpreflight.source.documents import Document
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.source.texts import Excerpt, Text, Texts
-from kpreflight.units.data import dig, list_at, mapping_at, text_at
+from kpreflight.units.data import list_at, mapping_at, text_at
 from kpreflight.units.entry import Entry
 from kpreflight.units.kustomize.copies import Copy, fields_at, replacement_of, variable_named
 from kpreflight.units.kustomize.layers import Layer, follow, patch_layers, selects

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 
 from kpreflight.findings import INFO, WARNING, Finding
-from kpreflight.units.data import dig, text_at
+from kpreflight.source.paths import dig
+from kpreflight.units.data import text_at
 from kpreflight.units.kustomize.model import MEMBERS
 from kpreflight.units.kustomize.staging import Staged
 from kpreflight.wording import closest, quoted
