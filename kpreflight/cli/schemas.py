@@ -18,8 +18,8 @@ from kpreflight.schema.custom.locations import CATALOG_LAYOUT, Kind, expand
 from kpreflight.schema.custom.places import crd_documents
 from kpreflight.schema.custom.remote import imported_key
 from kpreflight.schema.custom.schema_files import crd_specs, stored_form
-from kpreflight.schema.plain_data import dig
 from kpreflight.source.files import Files, display_path
+from kpreflight.source.paths import dig
 from kpreflight.user_files import save, value_of
 from kpreflight.wording import counted
 

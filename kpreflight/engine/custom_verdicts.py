@@ -14,10 +14,10 @@ from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import has_variable, is_encrypted, paths_where
 from kpreflight.kube.world import World
 from kpreflight.schema.custom.refusals import path_of
-from kpreflight.schema.plain_data import dig
 from kpreflight.settings import Settings
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
+from kpreflight.source.paths import dig
 from kpreflight.source.problems import TOO_DEEP
 from kpreflight.source.texts import Texts
 from kpreflight.wording import quoted

@@ -19,9 +19,9 @@ from kpreflight.schema.custom.locations import Kind, expand, is_url
 from kpreflight.schema.custom.places import LocalPlace
 from kpreflight.schema.custom.remote import PUBLIC_CATALOG, RemoteSchemas, imported_key
 from kpreflight.schema.custom.schema_files import definition_from
-from kpreflight.schema.plain_data import dig
 from kpreflight.source.documents import read_all
 from kpreflight.source.files import Files, decode
+from kpreflight.source.paths import dig
 from kpreflight.source.texts import Texts
 
 _COMMENT = r"(?m)^[ \t]*#\s*yaml-language-server:\s*\$schema=(\S+)"

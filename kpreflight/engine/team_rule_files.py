@@ -11,11 +11,10 @@ from kpreflight.schema.cel.checker import Checker
 from kpreflight.schema.cel.environment import CompileError, UnsupportedError
 from kpreflight.schema.cel.programs import Program
 from kpreflight.schema.cel.types import UNKNOWN
-from kpreflight.schema.plain_data import dig
 from kpreflight.shipped import file_format
 from kpreflight.source.documents import Document
 from kpreflight.source.files import Files, display_path
-from kpreflight.source.paths import FieldPath, spell
+from kpreflight.source.paths import FieldPath, dig, spell
 from kpreflight.source.texts import Text
 from kpreflight.user_files import texts_in, value_of
 from kpreflight.wording import closest

@@ -15,9 +15,10 @@ from kpreflight.kube.world import World
 from kpreflight.rules.selection import Selection
 from kpreflight.schema.cel.environment import UnsupportedError
 from kpreflight.schema.cel.programs import EvaluationError, Program
-from kpreflight.schema.plain_data import dig, without_nulls
+from kpreflight.schema.nulls import without_nulls
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files
+from kpreflight.source.paths import dig
 from kpreflight.wording import closest
 
 

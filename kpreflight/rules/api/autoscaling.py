@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import INFO, Finding
 from kpreflight.kube.node import Node
@@ -12,7 +13,6 @@ from kpreflight.rules.api.constraints import (
     REQUIRED,
     Constraint,
     between,
-    code,
     enum,
     first,
     minor_of,
@@ -66,6 +66,11 @@ def _scale_to_zero(low: Node) -> Iterator[Finding]:
         yield Finding(low, message, rule=GATE, severity=INFO)
 
 
+def _has_group_and_version(raw: dict[str, Any]) -> bool:
+    group, _, version = raw.get("apiVersion", "").partition("/")
+    return bool(group and version) and "/" not in version
+
+
 def _target_version(reference: Node) -> Iterator[Finding]:
     version = reference["apiVersion"]
     text = version.value or ""
@@ -86,14 +91,14 @@ constrain("autoscaling.HorizontalPodAutoscaler", required("spec"))
 constrain(
     "autoscaling.HorizontalPodAutoscalerSpec",
     required("scaleTargetRef maxReplicas"),
-    code(_bounds),
+    Constraint(lambda raw: raw.get("minReplicas", 0) <= raw.get("maxReplicas", 0), _bounds),
     minReplicas=Constraint(POSITIVE.holds, _scale_to_zero),
     maxReplicas=POSITIVE,
     targetCPUUtilizationPercentage=POSITIVE,
 )
 constrain(
     "autoscaling.CrossVersionObjectReference",
-    first(required("kind name"), since(34, code(_target_version))),
+    first(required("kind name"), since(34, Constraint(_has_group_and_version, _target_version))),
     kind=PATH_SEGMENT,
     name=PATH_SEGMENT,
 )

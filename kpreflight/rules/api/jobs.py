@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from kpreflight.findings import Edit, Finding, Fix
 from kpreflight.kube import cron, names
@@ -15,6 +16,7 @@ from kpreflight.rules.api.constraints import (
     CONFLICT,
     INVALID,
     NAME,
+    Constraint,
     at_most,
     between,
     code,
@@ -43,12 +45,18 @@ from kpreflight.rules.api.tables import (
     when,
 )
 from kpreflight.rules.api.workloads import RESTART, SELECTOR, selector_mismatch
+from kpreflight.source.paths import dig
 from kpreflight.wording import closest
 
 SCHEDULE = "api/invalid-schedule"
 _MOST_INDEXES = 100_000
 _GENERATED_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 _UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+
+
+def _has_usual_policy(raw: dict[str, Any]) -> bool:
+    policy = dig(raw, "template", "spec", "restartPolicy")
+    return policy in ("Never", "OnFailure") and "podFailurePolicy" not in raw
 
 
 def _restart_policy(job: Node) -> Iterator[Finding]:
@@ -60,6 +68,12 @@ def _restart_policy(job: Node) -> Iterator[Finding]:
         yield Finding(policy, message, fix=fix, rule=RESTART)
     elif policy.value == "OnFailure" and "podFailurePolicy" in job and minor_of(job) >= 26:
         yield refused(policy, "must be 'Never' when `podFailurePolicy` is set", RESTART)
+
+
+def _leaves_selector_to_server(raw: dict[str, Any]) -> bool:
+    labels = dig(raw, "template", "metadata", "labels") or {}
+    has_own_labels = labels.keys().isdisjoint(_GENERATED_LABELS + _UID_LABELS)
+    return has_own_labels and "selector" not in raw and "manualSelector" not in raw
 
 
 def _selector(job: Node) -> Iterator[Finding]:
@@ -149,7 +163,7 @@ def _fail_index(action: Node) -> Iterator[Finding]:
 
 
 def _zone_in_schedule(schedule: Node) -> Iterator[Finding]:
-    if "TZ" in schedule.raw and (minor_of(schedule) >= 29 or "timeZone" in schedule.parent):
+    if minor_of(schedule) >= 29 or "timeZone" in schedule.parent:
         yield refused(schedule, "must not name a time zone", SCHEDULE, help="use `timeZone`")
 
 
@@ -173,8 +187,8 @@ constrain("batch.Job batch.CronJob batch.JobTemplateSpec", required("spec"))
 constrain(
     "batch.JobSpec",
     required("template"),
-    code(_restart_policy),
-    code(_selector),
+    Constraint(_has_usual_policy, _restart_policy),
+    Constraint(_leaves_selector_to_server, _selector),
     when(
         "completionMode", "Indexed", fields(code(_indexed), parallelism=between(0, _MOST_INDEXES))
     ),
@@ -228,7 +242,9 @@ constrain(
     "batch.CronJobSpec",
     required("schedule jobTemplate"),
     also=(SCHEDULE,),
-    schedule=first(value(cron.schedule, SCHEDULE), code(_zone_in_schedule)),
+    schedule=first(
+        value(cron.schedule, SCHEDULE), Constraint(lambda raw: "TZ" not in raw, _zone_in_schedule)
+    ),
     timeZone=strict(code(_time_zone)),
     concurrencyPolicy=enum("Allow Forbid Replace"),
     startingDeadlineSeconds=NOT_NEGATIVE,

@@ -154,7 +154,7 @@ constrain(
 )
 constrain(
     "networking.NetworkPolicyPeer",
-    any_of("podSelector namespaceSelector ipBlock"),
+    Constraint(bool, any_of("podSelector namespaceSelector ipBlock").explain),  # `{}` counts.
     given("ipBlock", forbidden("podSelector namespaceSelector")),
 )
 constrain(

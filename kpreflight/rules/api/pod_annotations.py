@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import ERROR, Finding
 from kpreflight.kube.node import Node
@@ -17,16 +18,26 @@ _SECCOMP = "container.seccomp.security.alpha.kubernetes.io/"
 _POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _MIRROR = "kubernetes.io/config.mirror"
+_WHOLE_KEYS = (_POD_SECCOMP, _DELETION_COST, _MIRROR)
 _PROFILE_TYPES = {"runtime/default": "RuntimeDefault", "unconfined": "Unconfined"}
 
 
-@rule(INVALID, ERROR, ("core.Pod", "core.PodTemplateSpec"))
+def _read_by_the_server(raw: dict[str, Any]) -> list[str]:
+    keys = raw.get("metadata", {}).get("annotations", ())
+    return [key for key in keys if key in _WHOLE_KEYS or key.startswith((_APP_ARMOR, _SECCOMP))]
+
+
+@rule(
+    INVALID,
+    ERROR,
+    ("core.Pod", "core.PodTemplateSpec"),
+    unless=lambda raw: not _read_by_the_server(raw),
+)
 def pod_annotations(template: Node) -> Iterator[Finding]:
-    for key in template.raw.get("metadata", {}).get("annotations", ()):
-        if key.startswith((_APP_ARMOR, _SECCOMP)) or key in (_POD_SECCOMP, _DELETION_COST, _MIRROR):
-            annotation = template.at("metadata", "annotations", key)
-            if annotation.known and (problem := _problem(key, annotation.raw, template["spec"])):
-                yield refused(annotation, problem)
+    for key in _read_by_the_server(template.raw):
+        annotation = template.at("metadata", "annotations", key)
+        if annotation.known and (problem := _problem(key, annotation.raw, template["spec"])):
+            yield refused(annotation, problem)
 
 
 def _problem(key: str, text: str, pod: Node) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from kpreflight.findings import Finding
 from kpreflight.kube.node import Node
-from kpreflight.rules.api.constraints import Constraint, enum, first, where
+from kpreflight.rules.api.constraints import Constraint, enum, where
 from kpreflight.rules.api.formats import PATH_SEGMENT, SUBDOMAIN
 from kpreflight.rules.api.tables import (
     conflict,
@@ -43,12 +43,17 @@ _URL_RULE = given("nonResourceURLs", forbidden("apiGroups resources resourceName
 
 constrain("rbac.PolicyRule", required("verbs"), Constraint(_is_resource_rule, _policy_rule))
 constrain("rbac.AggregationRule", required("clusterRoleSelectors"))
-constrain("rbac.RoleBinding rbac.ClusterRoleBinding", required("roleRef"))
+constrain("rbac.RoleBinding", required("roleRef"))
+constrain(
+    "rbac.ClusterRoleBinding",
+    required("roleRef"),
+    roleRef=fields(kind=where(lambda kind: kind.raw == "Role", enum("ClusterRole"))),
+)
 constrain(
     "rbac.RoleRef",
     required("kind name"),
     apiGroup=enum(_GROUP),
-    kind=first(enum("Role ClusterRole"), where(_is_cluster_wide, enum("ClusterRole"))),
+    kind=enum("Role ClusterRole"),
     name=PATH_SEGMENT,
 )
 constrain(

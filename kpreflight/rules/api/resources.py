@@ -124,15 +124,27 @@ constrain(
 constrain("core.ResourceClaim", required("name"), request=DNS_LABEL)
 
 
-@rule("api/request-exceeds-limit", ERROR, "core.ResourceRequirements")
+def _above_their_limits(raw: dict[str, Any]) -> list[str]:
+    limits = raw.get("limits", {})
+    return [
+        name
+        for name, wanted in raw.get("requests", {}).items()
+        if name in limits and (parse_quantity(wanted) or 0) > (parse_quantity(limits[name]) or 0)
+    ]
+
+
+@rule(
+    "api/request-exceeds-limit",
+    ERROR,
+    "core.ResourceRequirements",
+    unless=lambda raw: not _above_their_limits(raw),
+)
 def request_exceeds_limit(resources: Node) -> Iterator[Finding]:
-    limits = resources.raw.get("limits", ())
-    for name, wanted in resources.raw.get("requests", {}).items() if limits else ():
-        if name in limits and (parse_quantity(wanted) or 0) > (parse_quantity(limits[name]) or 0):
-            request, limit = resources["requests"][name], resources["limits"][name]
-            is_known = limit.known and request.known
-            if is_known and milli(request) > milli(limit) >= 0 and _is_compute(resources):
-                yield _exceeds(request, limit)
+    for name in _above_their_limits(resources.raw):
+        request, limit = resources["requests"][name], resources["limits"][name]
+        is_known = limit.known and request.known
+        if is_known and milli(request) > milli(limit) >= 0 and _is_compute(resources):
+            yield _exceeds(request, limit)
 
 
 def _exceeds(request: Node, limit: Node) -> Finding:

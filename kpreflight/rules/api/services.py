@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import WARNING, Finding
 from kpreflight.kube import names
@@ -106,11 +107,15 @@ def _source_range_annotation(service: Node) -> Iterator[Finding]:
             yield from CIDR.findings(Node(each_range.strip(), ranges.path, ranges.resource))
 
 
+def _has_node_ports(raw: dict[str, Any]) -> bool:
+    return raw.get("type") in ("NodePort", "LoadBalancer")
+
+
 def _shared_node_ports(ports: Node) -> Iterator[Finding]:
     """Two protocols may share a node port only if they share their port."""
     by_port = {(port.get("port"), port.get("nodePort")): port["nodePort"] for port in ports}
     places = [*by_port.values(), ports.parent["healthCheckNodePort"]]
-    if ports.parent.get("type") in ("NodePort", "LoadBalancer"):
+    if _has_node_ports(ports.parent.raw):
         yield from repeats(((node.raw, node) for node in places if node.raw), "in the Service")
 
 
@@ -197,10 +202,12 @@ constrain(
 )
 
 
-@rule("api/node-port-range", WARNING, "core.ServiceSpec")
+@rule(
+    "api/node-port-range", WARNING, "core.ServiceSpec", unless=lambda raw: not _has_node_ports(raw)
+)
 def node_port_range(spec: Node) -> Iterator[Finding]:
     """A dry run allocates no ports, so only a real create refuses these."""
-    if spec.raw.get("type") in ("NodePort", "LoadBalancer"):
+    if _has_node_ports(spec.raw):
         for port in (*(entry["nodePort"] for entry in spec["ports"]), spec["healthCheckNodePort"]):
             if port.raw and port.raw not in _NODE_PORTS:
                 yield Finding(

@@ -99,7 +99,8 @@ def _audiences(requests: Node) -> Iterator[Finding]:
 
 
 _ACCESS_MODES = first(
-    each(enum("ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod")), code(_once_pod)
+    each(enum("ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod")),
+    Constraint(lambda raw: len(raw) < 2, _once_pod),
 )
 _VOLUME_MODE = strict(enum("Filesystem Block"))
 _STORAGE = fields(required("storage"), storage=POSITIVE_QUANTITY)

@@ -12,8 +12,7 @@ from kpreflight.schema.custom import refusals
 from kpreflight.schema.custom.refusals import path_of
 from kpreflight.schema.custom.spec import InvalidSchemaError, Schema, Spec
 from kpreflight.schema.custom.structural import Walk
-from kpreflight.schema.plain_data import dig
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 from kpreflight.wording import listed, quoted
 
 _SCALE_PATHS = {"specReplicasPath": int, "statusReplicasPath": int, "labelSelectorPath": str}

@@ -20,8 +20,8 @@ from kpreflight.schema.custom.spec import (
     Schema,
     mistyped_keyword,
 )
-from kpreflight.schema.plain_data import dig, without_nulls
-from kpreflight.source.paths import FieldPath
+from kpreflight.schema.nulls import without_nulls
+from kpreflight.source.paths import FieldPath, dig
 
 _REMARKS = ("default", "example", "examples", "externalDocs", "$schema", "$comment", "deprecated")
 

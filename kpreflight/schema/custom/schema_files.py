@@ -8,7 +8,7 @@ from typing import Any
 
 from kpreflight.schema.custom.definition import Definition, definition_in
 from kpreflight.schema.custom.locations import Kind
-from kpreflight.schema.plain_data import dig
+from kpreflight.source.paths import dig
 
 _STORED_VERSION = 1
 

@@ -28,8 +28,7 @@ from kpreflight.schema.custom.spec import (
     mistyped_keyword,
     plain_type,
 )
-from kpreflight.schema.plain_data import dig
-from kpreflight.source.paths import FieldPath
+from kpreflight.source.paths import FieldPath, dig
 
 _SCALARS = ("string", "integer", "number", "boolean")
 _PLAIN = frozenset({"type", "description", "format"})
