@@ -31,7 +31,8 @@ def present(
         judged += map(presenter.judge, unused_suppressions(used, world, texts, assembly.found))
     else:
         # Tracing a render may run a renderer again, which one process should do, and once.
-        plain = [finding for finding in findings if _is_in_plain_files(finding)]
+        # Those of one file stay together, so that one worker reads it.
+        plain = sorted(filter(_is_in_plain_files, findings), key=_file_of)
         judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
         known = [each.where.resource for each in plain if isinstance(each.where, Field)]
         judged += map_in_forks_only(presenter.judge, plain, world.settings.jobs, known)
@@ -61,3 +62,8 @@ class _Presenter:
 def _is_in_plain_files(finding: Finding) -> bool:
     places = (finding.where, *(label.where for label in finding.related))
     return all(where.resource.stream.text is None for where in places if isinstance(where, Field))
+
+
+def _file_of(finding: Finding) -> str:
+    where = finding.where
+    return where.resource.stream.path if isinstance(where, Field) else where.path

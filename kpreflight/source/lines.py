@@ -7,7 +7,7 @@ import sys
 from functools import lru_cache
 from typing import Any
 
-from kpreflight.source.scalars import NotFiniteError, resolve
+from kpreflight.source.scalars import WORDS, NotFiniteError, resolve
 
 # A line is a plain tuple, which unpacks fastest:
 #   level       twice its column, and one more for a dash: a list may start in its key's column
@@ -98,6 +98,8 @@ def _key(written: str) -> Any:
 
 def _scalar(written: str) -> Any:
     first = written[0]
+    if first.isalpha() and ":" not in written:
+        return WORDS.get(written, written)
     if first in _NOT_PLAIN_AT_START:
         inner = written[1:-1]
         is_quoted = first in "\"'" and written[1:].endswith(first)
