@@ -10,12 +10,10 @@ from kpreflight.engine.running import (
     Outcomes,
     crash,
     run_on_each,
-    run_on_parts,
     subjects_of,
     summarise_each,
 )
 from kpreflight.findings import ERROR, WARNING, Field, Finding, NotChecked, Outcome
-from kpreflight.kube.node import Node
 from kpreflight.kube.pods import EMBEDDED_TYPES, each
 from kpreflight.kube.resource import Resource
 from kpreflight.rules.registry import Rulebook
@@ -42,19 +40,20 @@ class ObjectChecker:
         """Each object comes with whether a deployer fills in its `${VAR}`."""
         outcomes: Outcomes = defaultdict(list)
         visits: list[Visit] = []
-        kinds: dict[str, list[Node]] = defaultdict(list)
+        kinds: dict[str, list[Resource]] = defaultdict(list)
         for resource, variables in objects:
             resource.settings = self._settings
             if _guarded(self._decode, resource, outcomes, visits, variables):
-                kinds[resource.gk].append(resource.root)
-        for roots in kinds.values():
-            for rule in self.rulebook.rules("object", subjects_of(roots[0].resource)):
+                kinds[resource.gk].append(resource)
+        for gk, resources in kinds.items():
+            roots = [(gk, resource.data, (), resource) for resource in resources]
+            for rule in self.rulebook.rules("object", subjects_of(resources[0])):
                 run_on_each(rule, roots, outcomes)
         self._check_parts(visits, outcomes)
-        for root in kinds.get("apps/StatefulSet", ()) if outcomes else ():
-            _lower_unvalidated(root.resource, outcomes.get(root.resource, []))
-        for gk, roots in kinds.items():
-            resources = [root.resource for root in roots]
+        for resource in kinds.get("apps/StatefulSet", ()):
+            if resource in outcomes:
+                _lower_unvalidated(resource, outcomes[resource])
+        for gk, resources in kinds.items():
             if gk in EMBEDDED_TYPES:
                 self._check_embedded(resources, outcomes)
             for rule in self.rulebook.rules("summary", subjects_of(resources[0])):
@@ -94,7 +93,7 @@ class ObjectChecker:
             by_shape[visit[0]].append(visit)
         for shape, alike in by_shape.items():
             for rule in self.rulebook.rules("object", shape.subjects):
-                run_on_parts(rule, alike, outcomes)
+                run_on_each(rule, alike, outcomes)
 
     def _check_embedded(self, resources: list[Resource], outcomes: Outcomes) -> None:
         """The pod template in a Rollout or the like. Its controller judges it, not the server."""

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import Any
 
 from kpreflight.findings import ERROR, Field, Finding, NotChecked, Outcome
 from kpreflight.kube.node import GuardedNode, Node, UndecidableError
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Cluster, Scope
 from kpreflight.rules.registry import EVERY_OBJECT, Rule
-from kpreflight.schema.decode import Visit
+from kpreflight.source.paths import FieldPath
 
 INTERNAL_ERROR = "input/internal-error"
 Outcomes = dict[Resource, list[Outcome]]  # Always a `defaultdict`.
+# What it is subscribed to as, its value, its path and its object. A `Visit` is one.
+Subject = tuple[object, dict[str, Any], FieldPath, Resource]
 
 
 def subjects_of(resource: Resource) -> tuple[str, ...]:
@@ -42,25 +45,16 @@ def run_in_scopes(
             outcomes += _failure(rule, resource, error)
 
 
-def run_on_each(rule: Rule, nodes: list[Node], outcomes: Outcomes) -> None:
-    check = rule.check
-    for node in nodes:
+def run_on_each(rule: Rule, subjects: Sequence[Subject], outcomes: Outcomes) -> None:
+    check, is_plain = rule.check, rule.unless
+    for _, value, path, resource in subjects:
         try:
-            for outcome in check(node):
-                _keep(rule, outcome, outcomes[node.resource])
+            if not (is_plain and is_plain(value)):
+                node = (GuardedNode if resource.unknown else Node)(value, path, resource)
+                for outcome in check(node):
+                    _keep(rule, outcome, outcomes[resource])
         except Exception as error:
-            outcomes[node.resource] += _failure(rule, node.resource, error)
-
-
-def run_on_parts(rule: Rule, visits: list[Visit], outcomes: Outcomes) -> None:
-    if is_sound := rule.unless:
-        with suppress(Exception):  # Then the rule looks at all, and fails on the one to blame.
-            visits = [visit for visit in visits if not is_sound(visit[1])]
-    nodes = [
-        (GuardedNode if resource.unknown else Node)(value, path, resource)
-        for _, value, path, resource in visits
-    ]
-    run_on_each(rule, nodes, outcomes)
+            outcomes[resource] += _failure(rule, resource, error)
 
 
 def summarise_each(rule: Rule, resources: list[Resource], outcomes: Outcomes) -> None:

@@ -19,7 +19,7 @@ from kpreflight.rules.selection import Selection
 EVERY_OBJECT = "*"
 # A kind (`apps/Deployment`), a built-in type wherever it occurs (`core.Probe`), or several.
 Subject = str | tuple[str, ...]
-# Whether the plain value of a built-in type is so ordinary that a rule has nothing to say.
+# Whether the plain value of an object or a part is so ordinary that a rule has nothing to say.
 QuickTest = Callable[[dict[str, Any]], object]
 
 ObjectCheck = TypeVar("ObjectCheck", bound=Callable[[Node], Iterable[Outcome]])

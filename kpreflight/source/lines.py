@@ -30,25 +30,10 @@ class BlockHeader(str):
 _NOT_PLAIN_AT_START = frozenset("?:,[]{}#&*!|>'\"%@` ")
 # These keep a line below the limits on nesting and on the length of a key.
 _DEEPEST_COLUMN, _LONGEST_KEY = 120, 200
-_MOST_CHARACTERS = 1_000_000
 
 
-class _Lines(dict[str, Line]):
-    _characters = 0
-
-    def __missing__(self, text: str) -> Line:
-        self._characters += len(text)
-        if self._characters > _MOST_CHARACTERS:
-            self.clear()
-            self._characters = 0
-        line = self[text] = _read(text)
-        return line
-
-
-line_of = _Lines().__getitem__
-
-
-def _read(text: str) -> Line:
+@lru_cache(8192)
+def line_of(text: str) -> Line:
     head, colon, written = f"{text} ".partition(": ")
     entry = _entry(head) if colon and len(head) <= _DEEPEST_COLUMN + _LONGEST_KEY else None
     if entry:

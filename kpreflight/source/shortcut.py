@@ -20,7 +20,7 @@ from kpreflight.source.problems import Problem, UnreadableError
 # The line of each entry, with -1 for the last, by its collection's `id` and its key or index.
 Rows = dict[tuple[int, str | int], int]
 
-_LONGEST_REMEMBERED = 2000
+_LONGEST_REMEMBERED, _LONG_LINE = 2000, 10_000
 _OTHER_BREAKS = r"[\r\x85\u2028\u2029\ufeff]"  # To libyaml, these end or start a line.
 
 
@@ -32,6 +32,8 @@ def read_quickly(text: str, rows: Rows | None = None) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     lines.pop()
+    if len(text) > _LONG_LINE * len(lines):
+        return None  # Remembered, a few edits of such a text would fill an editor's memory.
     try:
         return _nest(lines, rows)
     except _DoubtError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import INFO, Finding
 from kpreflight.kube.node import Node
@@ -16,7 +17,11 @@ _BETAS_ON = ("flowcontrol.apiserver.k8s.io/", "autoscaling/")
 _ENDPOINTS_DEPRECATED = 33
 
 
-@rule("api/deprecated", INFO, EVERY_OBJECT, also=(GATE,))
+def _is_stable(data: dict[str, Any]) -> object:
+    return data["apiVersion"].endswith("v1") and data["kind"] != "Endpoints"
+
+
+@rule("api/deprecated", INFO, EVERY_OBJECT, also=(GATE,), unless=_is_stable)
 def api_lifecycle(root: Node) -> Iterator[Finding]:
     resource = root.resource
     api_version, kind, minor = resource.api_version, resource.kind, resource.settings.minor

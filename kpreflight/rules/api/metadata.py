@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from kpreflight.findings import Finding
 from kpreflight.kube import names
 from kpreflight.kube.kinds import CLUSTER_SCOPED
 from kpreflight.kube.node import Node
 from kpreflight.kube.pods import POD_HOLDERS
+from kpreflight.kube.resource import group_kind
 from kpreflight.rules.api.constraints import (
     LABEL,
     NAME,
@@ -80,8 +82,7 @@ def _is_built_in(node: Node) -> bool:
     return (resource.api_version, resource.kind) in api_of(resource.settings.minor).kinds
 
 
-def _name_format(node: Node) -> Constraint:
-    gk = node.resource.gk
+def _name_format(gk: str) -> Constraint:
     if gk in _NAMES:
         return _NAMES[gk]
     # OpenShift serves its kinds from servers of its own, with looser names such as `ruby:2.7`.
@@ -103,7 +104,7 @@ def _keeps_generation(node: Node) -> bool:
 
 def _generate_name(prefix: Node) -> Iterator[Finding]:
     """The prefix must be like a name. If it is used, it is cut to 58 characters and gets 5 more."""
-    text, name_format = prefix.raw, _name_format(prefix)
+    text, name_format = prefix.raw, _name_format(prefix.resource.gk)
     samples = [] if prefix.parent.get("name") else [(name_format, text[:58] + "xxxxx")]
     is_masked = len(text) > 1 and text.endswith("-") and name_format is not PATH_SEGMENT
     syntax = SUBDOMAIN if prefix.resource.group == "batch" else name_format
@@ -177,19 +178,23 @@ _METADATA = fields(
 )
 
 
+def _has_plain_metadata(data: dict[str, Any]) -> object:
+    metadata = data.get("metadata")
+    if type(metadata) is not dict or not (name := metadata.get("name")):
+        return False
+    name_format = _name_format(group_kind(data["apiVersion"], data["kind"]))
+    return name_format.holds(name) and _METADATA.holds(metadata)
+
+
 def object_metadata(root: Node) -> list[Finding]:
-    raw = root.raw.get("metadata")
-    raw = raw if type(raw) is dict else {}
-    name, name_format = raw.get("name"), _name_format(root)
-    if name and name_format.holds(name) and _METADATA.holds(raw):
-        return []
     metadata = root["metadata"]
+    raw: dict[str, Any] = metadata.raw if type(metadata.raw) is dict else {}
     found = _METADATA.findings(metadata) if raw else []
-    if name:
-        found += name_format.findings(metadata["name"])
+    if raw.get("name"):
+        found += _name_format(root.resource.gk).findings(metadata["name"])
     elif not metadata.get("generateName") and not root.resource.kind.endswith(_NAMELESS):
         found.append(missing(metadata["name"]))
     return found
 
 
-declare(EVERY_OBJECT, object_metadata)
+declare(EVERY_OBJECT, object_metadata, unless=_has_plain_metadata)
