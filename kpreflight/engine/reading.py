@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from kpreflight.engine import recognise
@@ -14,6 +15,7 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import Problem
 
 _LARGE_LIST = 100_000
+_PROBLEMS = attrgetter("problems")
 
 
 class Job(NamedTuple):
@@ -135,7 +137,7 @@ def combine(job: Job, documents: list[Document], checked: list[Checked]) -> Resu
     if not (job.strict or _holds_manifests(checked)):
         return result
     pairs = list(zip(documents, checked, strict=True))
-    if not job.strict and any(each.problems for each in checked):
+    if not job.strict and any(map(_PROBLEMS, checked)):
         from kpreflight.engine.templates import template_in
 
         if template := template_in(job.path, [(d, each.problems) for d, each in pairs]):

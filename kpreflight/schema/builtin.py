@@ -29,7 +29,8 @@ class Shape:
 
     def __init__(self, api: Api, schema: dict[str, Any], name: str = "") -> None:
         self._api, self.schema = api, schema
-        self.fields: dict[str, Shape] = {}  # Filled by `field`.
+        self.fields: dict[str, Shape] = {}  # Filled by `field`, as is the next.
+        self.plain_types: dict[str, type | None] = {}
         *package, self.name = name.split(".")
         # Rules subscribe to `core.Container`, or to one version with `core.v1.Container`.
         self.subjects: tuple[str, ...] = (
@@ -56,6 +57,7 @@ class Shape:
             return None
         if name not in self.fields:
             self.fields[name] = self._api.compile(schema)
+            self.plain_types[name] = self.fields[name].plain
         return self.fields[name]
 
     @cached_property

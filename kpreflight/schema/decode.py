@@ -46,13 +46,13 @@ class _Walk:
 
     def struct(self, shape: Shape, value: dict[str, Any], path: FieldPath) -> None:
         self.visits.append((shape, value, path, self.resource))
-        fields = shape.fields
+        plain_types = shape.plain_types
         for name, item in value.items():
-            field = fields[name] if name in fields else shape.field(name)
+            if type(item) is plain_types.get(name):
+                continue
+            field = shape.fields.get(name) or shape.field(name)
             if field is None:
                 self.unknown_fields.append((*path, name))
-            elif type(item) is field.plain:
-                continue
             elif item is None:
                 pass
             elif name in shape.discarded:

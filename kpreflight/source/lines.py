@@ -83,14 +83,14 @@ def _key(written: str) -> Any:
 
 def _scalar(written: str) -> Any:
     first = written[0]
-    if first.isalpha() and ":" not in written:
-        return WORDS.get(written, written)
     if first in _NOT_PLAIN_AT_START:
         inner = written[1:-1]
-        is_quoted = first in "\"'" and written[1:].endswith(first)
+        is_quoted = first in "\"'" and first == written[-1] and first != written
         return inner if is_quoted and first not in inner and "\\" not in inner else UNUSUAL
     if ": " in written or written[-1] == ":" or (first == "-" and written[:2] in ("-", "- ")):
         return UNUSUAL
+    if first.isalpha():
+        return WORDS.get(written, written)
     try:
         return resolve(written)
     except NotFiniteError:

@@ -72,7 +72,7 @@ def _assemble(request: Request, load: Load) -> Assembly:
 
 
 def _needs_the_tree(request: Request, loaded: list[Loaded], near: list[Loaded]) -> bool:
-    if any(resource.gk in DEPLOYERS for each in loaded for resource in each.resources):
+    if DEPLOYERS & {resource.gk for each in loaded for resource in each.resources}:
         return True
     if request.is_whole:
         return False

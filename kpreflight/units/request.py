@@ -52,7 +52,7 @@ class Request:
             if len(folder) <= len(top):
                 return None
             is_marked = folder in cases or _is_not_for_deploying(folder)
-            return outermost_aside(os.path.dirname(folder)) or (folder if is_marked else None)
+            return outermost_aside(folder.rpartition(os.sep)[0]) or (folder if is_marked else None)
 
         for path, folder, _ in paths:
             if (outermost := outermost_aside(folder)) is None:
@@ -117,7 +117,7 @@ def _is_of_a_test_case(name: str) -> bool:
 
 
 def _is_not_for_deploying(folder: str) -> bool:
-    name = os.path.basename(folder)
+    name = folder.rpartition(os.sep)[2]
     is_go_vendor = name == "vendor" and os.path.isfile(os.path.join(folder, "modules.txt"))
     return name in _TEST_DATA or is_go_vendor
 
