@@ -17,7 +17,7 @@ Done = TypeVar("Done")
 # What it costs to get a worker going, in seconds, by start method.
 _FORK_COST, _SPAWN_COST = 0.04, 0.5
 _LEAST_SECONDS_AN_ITEM = 0.0002
-_FEWEST_BATCHES, _LARGEST_BATCH = 16, 96
+_FEWEST_BATCHES, _LARGEST_BATCH = 16, 128
 
 
 def can_fork() -> bool:

@@ -32,7 +32,7 @@ _NOT_PLAIN_AT_START = frozenset("?:,[]{}#&*!|>'\"%@` ")
 _DEEPEST_COLUMN, _LONGEST_KEY = 120, 200
 
 
-@lru_cache(8192)
+@lru_cache(32768)
 def line_of(text: str) -> Line:
     head, colon, written = f"{text} ".partition(": ")
     entry = _entry(head) if colon and len(head) <= _DEEPEST_COLUMN + _LONGEST_KEY else None

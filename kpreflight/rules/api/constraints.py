@@ -23,7 +23,7 @@ TOO_LARGE = "api/too-large"
 # Says what is wrong with a value, in words that read after it.
 Problem = Callable[[Any], str | None]
 Explain = Callable[[Node], Iterable[Finding]]
-_MOST_REMEMBERED = 4096
+_MOST_REMEMBERED = 16384
 
 
 class Constraint:

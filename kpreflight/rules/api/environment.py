@@ -91,7 +91,10 @@ def _divisor(divisor: Node) -> Iterator[Finding]:
         yield refused(divisor, f"must be {listed(accepted, 'or', most=13)}", UNSUPPORTED)
 
 
-_VARIABLE = first(value(_printable, NAME), before(32, value(_identifier, NAME)))
+_VARIABLE = Constraint(
+    lambda name: name.isascii() and name.isidentifier(),  # Too varied to be remembered.
+    first(value(_printable, NAME), before(32, value(_identifier, NAME))).explain,
+)
 # A trailing '-' passes here, as the server checks these names as if they were prefixes.
 _SOURCE_NAME = value(lambda name: names.dns_subdomain(re.sub(r".-\Z", "a", name)), NAME)
 
