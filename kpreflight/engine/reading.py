@@ -15,6 +15,8 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import Problem
 
 _LARGE_LIST = 100_000
+# Packing takes time and saves memory, so it starts once this much text has been read.
+_MOST_UNPACKED = 32_000_000
 _PROBLEMS = attrgetter("problems")
 
 
@@ -48,6 +50,7 @@ class Checked(NamedTuple):
 class Reader:
     def __init__(self, objects: ObjectChecker) -> None:
         self._objects = objects
+        self._characters = 0
 
     def read_all(self, jobs: Sequence[Job], largest: float = math.inf) -> list[Result | None]:
         """None for each text that is longer than `largest`."""
@@ -74,10 +77,13 @@ class Reader:
                 resource.document = document
                 objects.append((resource, job.variables and "${" in document.text))
         outcomes = self._objects.check_all(objects)
+        self._characters += sum([len(document.text) for document, _ in work])
+        is_packing = self._characters > _MOST_UNPACKED
         for result in results:
             for resource in result.resources:
                 resource.document = None
-                resource.pack()
+                if is_packing:
+                    resource.pack()
                 if resource in outcomes:
                     result.outcomes.extend(outcomes[resource])
         return results

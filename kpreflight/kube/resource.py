@@ -29,7 +29,7 @@ def group_kind(api_version: str, kind: str) -> str:
 
 
 class Resource:
-    """After the per-object rules, the data stays packed until something reads it.
+    """The data of an object from a worker, or of a large run, stays packed until it is read.
 
     So rules that compare many objects read the identity and `summary` functions, not `root`.
     """
@@ -81,7 +81,7 @@ class Resource:
             self.mark_unknown(unknown)
 
     def pack(self) -> None:
-        """Packed, the data takes a tenth of the memory, and the next object reuses the rest."""
+        """Packed, the data takes a fraction of the memory, and the next object reuses the rest."""
         if not isinstance(self._data, bytes):
             self._data = marshal.dumps(self._data)
 
