@@ -252,3 +252,8 @@ def test_each_of_many_keys_is_found(project):
     keys = "".join(f"k{index}: a\n" for index in range(100))
     lines = [line for _, _, line in project.write({"a.yaml": CONFIG_MAP + keys}).places()]
     assert lines == list(range(5, 105))
+
+
+def test_a_manifest_on_the_line_of_its_separator_is_refused(project):
+    project.write({"a.yaml": "--- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"})
+    assert project.places() == [("yaml/syntax", "a.yaml", 1)]

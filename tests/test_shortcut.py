@@ -1,5 +1,6 @@
 """Whatever is read or located line by line comes out exactly as through libyaml's events."""
 
+import marshal
 import random
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from bench.trees import App, dump
 from kpreflight.source.builder import build
+from kpreflight.source.flow import packed_flow
 from kpreflight.source.layout import Layout
 from kpreflight.source.problems import MAX_DEPTH
 from kpreflight.source.shortcut import read_quickly
@@ -67,10 +69,42 @@ def assert_agrees(text):
 @given(documents())
 @example("a: 1\na: 2\n")
 @example("a: |\n  # b: c\na: 2\n")
+@example("{a: [\n...\n]}\n")
 @example("a: null\n  b: c\n")
 def test_agrees_with_the_exact_reader(text):
     if read_quickly(text):
         assert_agrees(text)
+
+
+FLOW = st.recursive(
+    st.sampled_from("abcdefgh") | WORD,
+    lambda inner: st.builds(
+        lambda form, parts: form.format(*parts),
+        st.sampled_from(
+            (
+                *("[{}, {}]", "[{},]", "{{a: {}, b: {}}}", "{{{}: {}}}", "{{a:\n  {},\n }}"),
+                *("[{}\n  {}]", "[{}: {}]", "{{{}:{}}}", "[{} {}]", "{{{}\n : {}}}", "[,{}]"),
+            )
+        ),
+        st.tuples(inner, inner),
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=max(500, settings().max_examples))
+@given(FLOW, st.sampled_from(["a: {}\n", "- {}\n", "{{a: {}}}\n"]))
+def test_flow_agrees_with_the_exact_reader(flow, form):
+    if read_quickly(text := form.format(flow)):
+        assert_agrees(text)
+
+
+def test_ordinary_flow_needs_no_libyaml():
+    text = "{a: [b c, 'd, e', http://f:80/g],\n h: {i: 1, j: on,},\n}"
+    assert marshal.loads(packed_flow(text)) == {
+        "a": ["b c", "d, e", "http://f:80/g"],
+        "h": {"i": 1, "j": True},
+    }
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ TOOL_GROUPS = frozenset(
 )
 _TOOL_KINDS = frozenset({"Config", "Kustomization", "Component", "Policy"})
 _API_VERSION = r"([a-z0-9.-]+/)?v\d+((alpha|beta)\d+)?"
-_TOP_LEVEL = r"""(?m)^(?:\ufeff|[ \t]{0,4}|\{.*)["']?%s["']?[ \t]*:"""
+_TOP_LEVEL = r"""(?m)^(?:\ufeff|[ \t]{0,4}|(?:--- +)?\{.*)["']?%s["']?[ \t]*:"""
 
 
 def may_hold_objects(text: str) -> bool:

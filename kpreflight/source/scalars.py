@@ -22,6 +22,8 @@ _NUMBER_ENDS = frozenset("0123456789abcdefABCDEF._")
 _INTEGER = r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,20})"
 _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _INT64 = 2**63
+_NOT_PLAIN_AT_START = frozenset("?:,[]{}#&*!|>'\"%@` ")
+UNUSUAL = object()  # A value that is left to libyaml.
 
 
 class NotFiniteError(ValueError):
@@ -49,6 +51,23 @@ def resolve(text: str) -> Any:
     if re.fullmatch(_FLOAT, digits) and abs(float(digits)) != float("inf"):
         return whole_as_int(digits)
     return text
+
+
+def ordinary_scalar(written: str) -> Any:
+    """The value of a plain scalar, or of a quoted one without escapes; else `UNUSUAL`."""
+    first = written[0]
+    if first in _NOT_PLAIN_AT_START:
+        inner = written[1:-1]
+        is_quoted = first in "\"'" and first == written[-1] and first != written
+        return inner if is_quoted and first not in inner and "\\" not in inner else UNUSUAL
+    if ": " in written or written[-1] == ":" or (first == "-" and written[:2] in ("-", "- ")):
+        return UNUSUAL
+    if first.isalpha():
+        return WORDS.get(written, written)
+    try:
+        return resolve(written)
+    except NotFiniteError:
+        return UNUSUAL
 
 
 def whole_as_int(text: str) -> int | float:

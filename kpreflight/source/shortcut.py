@@ -14,7 +14,8 @@ from itertools import islice
 from operator import length_hint
 from typing import Any
 
-from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, line_of
+from kpreflight.source.flow import packed_flow
+from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, FlowStart, line_of
 from kpreflight.source.problems import Problem, UnreadableError
 
 # The line of each entry, with -1 for the last, by its collection's `id` and its key or index.
@@ -34,6 +35,9 @@ def read_quickly(text: str, rows: Rows | None = None) -> Any:
     lines.pop()
     if len(text) > _LONG_LINE * len(lines):
         return None  # Remembered, a few edits of such a text would fill an editor's memory.
+    if text[0] == "{" and rows is None:
+        packed = packed_flow("\n".join(lines))
+        return packed and marshal.loads(packed)
     try:
         return _nest(lines, rows)
     except _DoubtError:
@@ -86,14 +90,16 @@ def _nest(lines: list[str], rows: Rows | None) -> Any:
 
 
 def _compound(value: Any, lines: list[str], unread: Iterator[str], level: int, depth: int) -> Any:
-    if type(value) in (list, dict):
-        return value.copy()
+    if type(value) is bytes:
+        return marshal.loads(value)
     if value is NEITHER:
         raise _DoubtError
     first = _last_row(lines, unread)
     entry = _take_entry(lines, first, unread, level)
     if isinstance(value, BlockHeader) and (text := _literal(value, entry[1:])):
         return text
+    if isinstance(value, FlowStart) and (packed := packed_flow("\n".join([value, *entry[1:]]))):
+        return marshal.loads(packed)
     return _from_libyaml(entry, level, depth)
 
 
