@@ -1,6 +1,6 @@
 """The OpenAPI definitions of one Kubernetes version.
 
-Parsing the whole file would take a seventh of a one-file run, so each is parsed on first use.
+Parsing the whole file would take a tenth of a one-file run, so each is parsed on first use.
 """
 
 from __future__ import annotations

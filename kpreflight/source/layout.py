@@ -1,4 +1,4 @@
-"""Where the fields on ordinary lines are written, at a fifth of the cost of `spans`."""
+"""Where the fields on ordinary lines are written, without the second parse that `spans` needs."""
 
 from __future__ import annotations
 
