@@ -1,6 +1,6 @@
 """What rules yield. They speak in field paths; positions are found later."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 from kpreflight.kube.node import Node
@@ -126,3 +126,7 @@ class NotChecked(NamedTuple):
 
 
 Outcome = Finding | NotChecked
+
+
+def findings_in(outcomes: Iterable[Outcome]) -> list[Finding]:
+    return [outcome for outcome in outcomes if isinstance(outcome, Finding)]

@@ -6,9 +6,10 @@ import os
 import subprocess
 
 import pytest
+from yaml._yaml import CParser
 
 import kpreflight
-from kpreflight.source import files
+from kpreflight.source import builder, files
 from kpreflight.source.documents import read_all
 from support.programs import bin_folder
 from support.project import workload
@@ -24,6 +25,7 @@ VALUES = [
     *(f"v: x{scalar}" if scalar == "-" else f"v: {scalar}" for scalar in SCALARS.split()),
     *("v: !!str 1", "v: ! 1", "v: !foo 1", 'v: !!int "1"', "v: !!binary aGk=", "v: <<"),
     'v: "it\\\'s"',
+    r"""v: {"a\'": "\\'\'\\\'", b: c\', e: !!str "\'" }""",
     "v: {on: 1, 80: 2, 0x10: 3, 1.50: 4, n: 5}",
     "v: {a: 1, a: 2}",
     "b: &b {a: 1}\nv: {<<: *b, a: 2}",
@@ -45,6 +47,15 @@ def test_values_agree_with_kubectl():
     theirs = [json.dumps(each.get("v"), sort_keys=True) for each in read_all(printed)]
     ours = [json.dumps(each["v"], sort_keys=True) for each in read_all(text)]
     assert dict(zip(VALUES, ours, strict=True)) == dict(zip(VALUES, theirs, strict=True))
+
+
+def test_escaped_apostrophes_cost_one_more_parse_and_move_nothing(project, monkeypatch):
+    parses = []
+    monkeypatch.setattr(builder, "CParser", lambda text: parses.append(text) or CParser(text))
+    text = CONFIG_MAP + "data: {" + "".join(f'k{n}: "\\\'", ' for n in range(50)) + "\nk0: b}\n"
+    (finding,) = project.write({"a.yaml": text}).findings()
+    assert [finding[key] for key in ("rule", "line", "column")] == ["yaml/duplicate-key", 6, 1]
+    assert len(parses) <= 2
 
 
 @pytest.mark.parametrize(

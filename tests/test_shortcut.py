@@ -68,6 +68,7 @@ def assert_agrees(text):
 @settings(max_examples=max(1500, settings().max_examples))
 @given(documents())
 @example("a: 1\na: 2\n")
+@example("a:\n  ~\n")
 @example("a: |\n  # b: c\na: 2\n")
 @example("{a: [\n...\n]}\n")
 @example("a: null\n  b: c\n")
@@ -143,8 +144,10 @@ def test_equal_lines_give_values_of_their_own():
         "a: &a [x]\nb: [*a, *a]\n",
         "a: [&a [x], *a]\n",
         "".join(" " * depth + "a:\n" for depth in range(MAX_DEPTH + 1)),
+        "".join(f"{' ' * column}a:\n{' ' * column}-\n" for column in range(MAX_DEPTH // 2 + 1)),
+        "a: " + "b" * 20_000 + "\n" + "# c\n" * 10,
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_leaves_the_limits_to_the_exact_reader(text):
     assert read_quickly(text) is None

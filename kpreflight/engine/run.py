@@ -12,20 +12,22 @@ from kpreflight.engine.image_facts import gather_image_facts
 from kpreflight.engine.loader import Loader
 from kpreflight.engine.results import Report
 from kpreflight.errors import UsageError
-from kpreflight.findings import ERROR, Field, Finding, Outcome
+from kpreflight.findings import ERROR, Field, Outcome, findings_in
+from kpreflight.kube.resource import Resource
 from kpreflight.kube.unit import Unit
 from kpreflight.kube.world import World
 from kpreflight.settings import Settings
 from kpreflight.source.files import Files, display_path
+from kpreflight.source.paths import FieldPath
 from kpreflight.source.texts import Text
-from kpreflight.units.assemble import Assembly, assemble
+from kpreflight.units.assemble import assemble
+from kpreflight.units.assembly import Assembly
 from kpreflight.units.stream import Stream
 
 
 def run(paths: Sequence[str], settings: Settings, files: Files | None = None) -> Report:
     analysis = analyse(paths, Loader(settings, files or Files()))
-    has_findings = any(isinstance(outcome, Finding) for outcome in analysis.outcomes)
-    if has_findings and not any(map(os.path.isdir, paths)):
+    if findings_in(analysis.outcomes) and not any(map(os.path.isdir, paths)):
         from kpreflight.engine.causes import show_what_was_caused
 
         show_what_was_caused(analysis, lambda before: analyse(paths, Loader(settings, before)))
@@ -51,7 +53,7 @@ def analyse(paths: Sequence[str], loader: Loader) -> Analysis:
         from kpreflight.engine.team_rules import run_team_rules
 
         outcomes += run_team_rules(world, loader.files)
-    if any(isinstance(outcome, Finding) for outcome in outcomes):
+    if findings_in(outcomes):
         from kpreflight.units.excuses import excused
 
         outcomes = excused(outcomes)
@@ -71,11 +73,13 @@ def _mark_incomplete(assembly: Assembly) -> None:
 
 def _mark_refused(verdicts: list[Outcome]) -> None:
     """A value that failed its schema is reported once, and is unknown to later rules."""
-    for verdict in verdicts:
-        if isinstance(verdict, Finding) and verdict.severity == ERROR:
-            where = verdict.where
-            if isinstance(where, Field) and where.path:
-                where.resource.mark_unknown([where.path])
+    refused: dict[Resource, list[FieldPath]] = {}
+    for verdict in findings_in(verdicts):
+        where = verdict.where
+        if verdict.severity == ERROR and isinstance(where, Field) and where.path:
+            refused.setdefault(where.resource, []).append(where.path)
+    for resource, paths in refused.items():
+        resource.mark_unknown(paths)
 
 
 def _cluster_state(loader: Loader) -> Unit | None:

@@ -37,20 +37,29 @@ def build(text: str, problems: list[Problem], depth: int = 0) -> Any:
     """The value of one YAML document. Raises `UnreadableError`; lesser faults join `problems`."""
     if len(_resolved) > _MOST_REMEMBERED:
         _resolved.clear()
-    while True:
-        try:
-            builder = _Builder(text)
-            value = builder.document(depth)
-        except MarkedYAMLError as error:
-            at = error.problem_mark.index if error.problem_mark else 0
-            if "unknown escape" in str(error.problem) and text.startswith("\\'", at):
-                text = text[:at] + text[at + 1 :]  # kubectl's parser knows this escape.
-                continue
-            raise UnreadableError(explain_syntax_error(text, error)) from None
-        except (ReaderError, UnicodeError):
-            raise UnreadableError(forbidden_character(text)) from None
-        problems += builder.problems()
-        return value
+    try:
+        builder = _Builder(_without_escaped_apostrophes(text) if "\\'" in text else text)
+        value = builder.document(depth)
+    except MarkedYAMLError as error:
+        raise UnreadableError(explain_syntax_error(text, error)) from None
+    except (ReaderError, UnicodeError):
+        raise UnreadableError(forbidden_character(text)) from None
+    problems += builder.problems()
+    return value
+
+
+def _without_escaped_apostrophes(text: str) -> str:
+    """kubectl knows `\\'` in double quotes, and libyaml does not. Padding keeps later offsets."""
+    from kpreflight.source.spans import parse_spans
+
+    parts, position = [], 0
+    for span in parse_spans(text).walk():
+        if span.style == '"':
+            written = text[span.start : span.end]
+            mended = re.sub(r"\\(')|(\\.)", r"\1\2", written)
+            parts += [text[position : span.start], mended.ljust(len(written))]
+            position = span.end
+    return "".join([*parts, text[position:]])
 
 
 def _refuse(event: Any, message: str, help: str | None, rule: str = "yaml/syntax") -> Exception:

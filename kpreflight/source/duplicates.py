@@ -9,13 +9,8 @@ from kpreflight.source.spans import Span, parse_spans
 
 
 def duplicate_keys(text: str) -> list[Problem]:
-    problems: list[Problem] = []
-    pending = [parse_spans(text)]
-    while pending:
-        span = pending.pop()
-        pending += span.items or [value for _, value in span.entries or ()]
-        problems += _clashes(span.entries or [])
-    return problems
+    mappings = (span.entries for span in parse_spans(text).walk() if span.entries)
+    return [problem for entries in mappings for problem in _clashes(entries)]
 
 
 def _clashes(entries: list[tuple[Span, Span]]) -> Iterator[Problem]:

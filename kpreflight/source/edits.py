@@ -83,7 +83,7 @@ class Editor:
         members = parent.entries or [(item, item) for item in parent.items or ()]
         index = members.index((key or span, span))
         start, end = (key or span).start, self._end(span)
-        if _holds_anchor(span):
+        if any(inner.anchor for inner in span.walk()):
             raise CannotEditError
         if parent.style == "flow":
             if index + 1 < len(members):
@@ -199,11 +199,6 @@ class Editor:
 
 def _in_flow(trail: list[tuple[Span | None, Span]]) -> bool:
     return any(span.style == "flow" for _, span in trail[:-1])
-
-
-def _holds_anchor(span: Span) -> bool:
-    children = span.items or [value for _, value in span.entries or ()]
-    return bool(span.anchor) or any(map(_holds_anchor, children))
 
 
 def _reads_as_itself(text: str, in_flow: bool) -> bool:

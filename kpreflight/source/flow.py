@@ -18,7 +18,7 @@ _TOKEN = (
     rf"|{_WORD}(?:[ :]{_WORD})*|\S"
 )
 # These keep it below the limits on nesting and on the length of a key.
-_MOST_BRACKETS, _LONGEST_TOKEN = 70, 1000
+MOST_BRACKETS, _LONGEST_TOKEN = 70, 1000
 _NOT_JSON = "?"
 
 
@@ -27,7 +27,7 @@ def packed_flow(text: str) -> bytes | None:
     """The value for `marshal.loads`, so that each use gets its own. None unless it is ordinary."""
     if text in ("[]", "{}"):  # Not worth compiling the pattern for.
         return marshal.dumps(_decode(text))
-    if text.count("[") + text.count("{") > _MOST_BRACKETS:
+    if text.count("[") + text.count("{") > MOST_BRACKETS:
         return None
     if "\n..." in text or "\n---" in text or not text.replace("\n", "").isprintable():
         return None

@@ -41,7 +41,7 @@ class Layout:
     def _in_row(self, row: int, value: Any, has_key: bool, on_key: bool) -> tuple[int, int] | None:
         line = self._lines[row].removesuffix("\r")
         *_, written, is_scalar, opens = line_of(line)
-        is_nested = type(value) in (dict, list) or (opens and value is None)
+        is_nested = type(value) in (dict, list)
         if has_key and (on_key or is_nested or isinstance(written, BlockHeader)):
             return self._key(row)
         if opens or not is_scalar or written != value:

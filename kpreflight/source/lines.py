@@ -6,7 +6,8 @@ import sys
 from functools import lru_cache
 from typing import Any
 
-from kpreflight.source.flow import packed_flow
+from kpreflight.source.flow import MOST_BRACKETS, packed_flow
+from kpreflight.source.problems import MAX_DEPTH
 from kpreflight.source.scalars import UNUSUAL, ordinary_scalar
 
 # A line is a plain tuple, which unpacks fastest:
@@ -30,8 +31,9 @@ class FlowStart(str):
     """The first line of a `[...]` or `{...}` that may go on below."""
 
 
-# These keep a line below the limits on nesting and on the length of a key.
-_DEEPEST_COLUMN, _LONGEST_KEY = 120, 200
+# A column can hold two levels: a list, and the mapping around it.
+_DEEPEST_COLUMN = (MAX_DEPTH - MOST_BRACKETS) // 2 - 1
+_LONGEST_KEY = 200  # Well below libyaml's limit.
 
 
 @lru_cache(32768)

@@ -33,8 +33,8 @@ def read_quickly(text: str, rows: Rows | None = None) -> Any:
     """The document's value, or None to decline. `text` ends with a line break."""
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     lines.pop()
-    if len(text) > _LONG_LINE * len(lines):
-        return None  # Remembered, a few edits of such a text would fill an editor's memory.
+    if len(text) > _LONG_LINE and max(map(len, lines)) > _LONG_LINE:
+        return None  # Remembered, the edits of such a line would fill an editor's memory.
     if text[0] == "{" and rows is None:
         packed = packed_flow("\n".join(lines))
         return packed and marshal.loads(packed)
@@ -45,11 +45,12 @@ def read_quickly(text: str, rows: Rows | None = None) -> Any:
 
 
 def _nest(lines: list[str], rows: Rows | None) -> Any:
+    """One loop with no call for an ordinary line, as most of the reading time is spent here."""
     top: list[Any] = [None]
     holder: Any = top
     depth = BLANK + 1  # The level of the holder's entries.
-    open_key: str | int | None = 0
-    outer: list[tuple[int, Any]] = []
+    open_key: str | int | None = 0  # Where in the holder deeper lines go.
+    outer: list[tuple[int, Any]] = []  # The depths and holders to return to.
     unread = iter(lines)
     for level, item_level, key, written, is_scalar, opens in map(line_of, unread):
         if level != depth:

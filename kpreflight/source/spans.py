@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from yaml import (
@@ -52,6 +53,13 @@ class Span:
     @property
     def is_merge_key(self) -> bool:
         return self.text == "<<" and not self.style
+
+    def walk(self) -> Iterator[Span]:
+        """This value and every key and value in it, in the order of the text."""
+        pending = [self]
+        while pending:
+            yield (span := pending.pop())
+            pending += reversed(span.items or [*chain(*span.entries or ())])
 
     def merged(self) -> Iterator[Span]:
         """The mappings that this value of a merge key brings in, the winning one first."""

@@ -19,19 +19,12 @@ _OTHERS = (
 _QUOTES = ("'", '"')
 PLAIN = "-=./:,_@$()\0abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 SHELL_WORDS = (
-    "source",
-    ".",
-    "export",
-    "exec",
-    "exit",
-    "set",
-    "eval",
-    "if",
-    "for",
-    "while",
-    "until",
+    *("source", ".", "export", "exec", "exit", "set", "eval"),
+    *("if", "for", "while", "until"),
 )
-_DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", "curl", ""})
+_DOUBTFUL_PROGRAMS = frozenset({*SHELL_WORDS, "CMD", "CMD-SHELL", ""})
+# What some check reports even among plain characters. `\0` stands before and after each item.
+_DOUBTFUL_PIECES = ("sh\0", "curl\0", "\0false\0", "\0---", "=-", ",-", "$$")
 
 
 def is_doubtful_program(word: str) -> bool:
@@ -40,9 +33,12 @@ def is_doubtful_program(word: str) -> bool:
 
 def _is_plain_line(holder: dict[str, Any]) -> bool:
     command = holder.get("command", ())
+    if not command and "args" not in holder:
+        return True
     text = "\0".join(("", *command, *holder.get("args", ()), ""))
-    is_odd = text.strip(PLAIN) or "sh\0" in text or "=-" in text or ",-" in text or "\0---" in text
-    return not (is_odd or "\0false\0" in text or (command and is_doubtful_program(command[0])))
+    if text.strip(PLAIN) or (command and is_doubtful_program(command[0])):
+        return False
+    return not any(map(text.__contains__, _DOUBTFUL_PIECES))
 
 
 def _is_plain_value(variable: dict[str, Any]) -> bool:
