@@ -17,7 +17,7 @@ from kpreflight.images.lock import Lock, lock_text
 from kpreflight.kube.world import World
 from kpreflight.settings import Settings
 from kpreflight.source.files import display_path
-from kpreflight.units.assemble import Assembly
+from kpreflight.units.assembly import Assembly
 from kpreflight.user_files import save
 from kpreflight.wording import counted, listed
 

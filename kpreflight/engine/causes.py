@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from kpreflight.engine.concluding import Analysis
 from kpreflight.engine.locating import diagnose
-from kpreflight.findings import Field, Finding, Label
+from kpreflight.findings import Field, Finding, Label, findings_in
 from kpreflight.source.files import Files
 from kpreflight.source.texts import Excerpt, Texts
 from kpreflight.units.request import CommittedFiles
@@ -18,7 +18,7 @@ from kpreflight.units.request import CommittedFiles
 
 def show_what_was_caused(analysis: Analysis, analyse: Callable[[Files], Analysis]) -> None:
     shown = analysis.assembly.shown or frozenset()
-    suspects = [f for f in _findings(analysis) if not _is_plainly_in(f, shown)]
+    suspects = [f for f in findings_in(analysis.outcomes) if not _is_plainly_in(f, shown)]
     if not suspects:
         return
     from kpreflight.units.history import committed_texts
@@ -26,7 +26,7 @@ def show_what_was_caused(analysis: Analysis, analyse: Callable[[Files], Analysis
     before = committed_texts(analysis.assembly.found, analysis.files)
     if not before:
         return
-    known = set(map(_identity, _findings(analyse(CommittedFiles(before)))))
+    known = set(map(_identity, findings_in(analyse(CommittedFiles(before)).outcomes)))
     texts = Texts(analysis.files)
     cause = "this file" if len(before) == 1 else f"this file or one of {len(before) - 1} others"
     for finding in suspects:
@@ -36,10 +36,6 @@ def show_what_was_caused(analysis: Analysis, analyse: Callable[[Files], Analysis
             if not any(place.file in shown for place in places):
                 label = Label(Excerpt(min(before)), f"it follows from the change to {cause}")
                 finding.related = [*finding.related, label]
-
-
-def _findings(analysis: Analysis) -> list[Finding]:
-    return [outcome for outcome in analysis.outcomes if isinstance(outcome, Finding)]
 
 
 def _is_plainly_in(finding: Finding, files: frozenset[str]) -> bool:

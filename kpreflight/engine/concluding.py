@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Gap, Report
 from kpreflight.engine.running import INTERNAL_ERROR
-from kpreflight.findings import SEVERITIES, Finding, NotChecked, Outcome
+from kpreflight.findings import SEVERITIES, Finding, NotChecked, Outcome, findings_in
 from kpreflight.kube.resource import COMPANION_GROUP
 from kpreflight.kube.world import World
 from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
@@ -58,7 +58,7 @@ def conclude(analysis: Analysis) -> Report:
 
 
 def _findings(analysis: Analysis, texts: Texts) -> list[Finding]:
-    findings = [outcome for outcome in analysis.outcomes if isinstance(outcome, Finding)]
+    findings = findings_in(analysis.outcomes)
     for loaded in analysis.assembly.loaded:
         if loaded.problems:
             from kpreflight.engine.locating import finding_of

@@ -9,7 +9,17 @@ from functools import partial
 from kpreflight.engine.pool import map_in_workers
 from kpreflight.engine.running import crash
 from kpreflight.engine.schema_finder import Found, SchemaFinder
-from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, NotChecked, Outcome
+from kpreflight.findings import (
+    ERROR,
+    WARNING,
+    Edit,
+    Field,
+    Finding,
+    Fix,
+    NotChecked,
+    Outcome,
+    findings_in,
+)
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.unknowns import has_variable, is_encrypted, paths_where
 from kpreflight.kube.world import World
@@ -82,8 +92,8 @@ def judge(resource: Resource, found: Found, minor: int) -> list[Outcome]:
         return [crash("the check against its CRD", resource, error)]
     notes = {each for verdict in (first, *others) for each in verdict if type(each) is NotChecked}
     outcomes: list[Outcome] = [note._replace(about=resource) for note in notes]
-    agreed = [{(f.rule, path_of(f)) for f in _findings(verdict)} for verdict in others]
-    for finding in _findings(first):
+    agreed = [{(f.rule, path_of(f)) for f in findings_in(verdict)} for verdict in others]
+    for finding in findings_in(first):
         if all((finding.rule, path_of(finding)) in verdict for verdict in agreed):
             finding.where = Field(resource, path_of(finding))
             for label in finding.related:
@@ -91,10 +101,6 @@ def judge(resource: Resource, found: Found, minor: int) -> list[Outcome]:
             finding.severity = ERROR if found.is_certain else WARNING
             outcomes.append(finding)
     return outcomes
-
-
-def _findings(outcomes: list[Outcome]) -> list[Finding]:
-    return [each for each in outcomes if isinstance(each, Finding)]
 
 
 def _as_sent(resource: Resource) -> Resource:
@@ -120,7 +126,7 @@ def _as_sent(resource: Resource) -> Resource:
 
 def _drop_repeats(earlier: list[Outcome], outcomes: list[Outcome]) -> None:
     """One finding for each field: the server's refusal, else what another rule says of it."""
-    ours = _findings(outcomes)
+    ours = findings_in(outcomes)
     if not ours:
         return
     refused = {each.where for each in ours if each.severity == ERROR}
@@ -130,7 +136,7 @@ def _drop_repeats(earlier: list[Outcome], outcomes: list[Outcome]) -> None:
         return other.where in (refused if _is_about_validity(other) else undecodable)
 
     earlier[:] = [f for f in earlier if not isinstance(f, Finding) or not is_replaced(f)]
-    taken = {f.where for f in _findings(earlier) if _is_about_validity(f)}
+    taken = {f.where for f in findings_in(earlier) if _is_about_validity(f)}
     outcomes[:] = [f for f in outcomes if not isinstance(f, Finding) or f.where not in taken]
 
 

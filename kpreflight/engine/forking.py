@@ -5,6 +5,7 @@ The parent works too, and its share of the results never has to be pickled.
 
 from __future__ import annotations
 
+import math
 import os
 import pickle
 import select
@@ -31,7 +32,7 @@ def map_in_forks(
     known: Sequence[Resource] = (),
 ) -> list[Done]:
     by_id = dict(zip(map(id, known), known, strict=True))
-    size = -(-len(items) // _CHUNKS)
+    size = math.ceil(len(items) / _CHUNKS)
     chunks = [items[start : start + size] for start in range(0, len(items), size)]
     queue, filler = os.pipe()
     os.write(filler, bytes(range(len(chunks))))

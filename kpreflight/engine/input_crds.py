@@ -41,7 +41,7 @@ class InputCrds:
     def __init__(self, world: World, outcomes: Sequence[Outcome]) -> None:
         self._world, self._outcomes = world, outcomes
         self.by_kind: dict[str, list[Resource]] = defaultdict(list)
-        for crd in (*world.of_kind(CRD), *(world.state.of_kind(CRD) if world.state else ())):
+        for crd in world.with_state(CRD):
             if crd.version == "v1":
                 self.by_kind[defined_kind(crd)[0]].append(crd)
         self._indexes: dict[str, _Index] = {}

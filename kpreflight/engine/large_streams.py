@@ -29,9 +29,9 @@ def read_by_document(jobs: list[Job], check: Check, settings: Settings) -> list[
         text, brief = text_of(job), job._replace(text=None)
         if not isinstance(text, str):
             results[index] = text
-        elif (key := cache.key(repr(brief), job.digest or text) if job.is_render else "") and (
-            hit := cache.get(key)
-        ):
+            continue
+        key = cache.key(repr(brief), job.digest or text) if job.is_render else ""
+        if key and (hit := cache.get(key)):
             results[index] = hit
         else:
             pending.append((index, brief, key, pieces(text)))
@@ -52,9 +52,8 @@ def _check_each_once(
     keys = {use: cache.key(*map(str, use)) for use in distinct if _is_large_crd(use[0])}
     done = {use: hit for use, key in keys.items() if (hit := cache.get(key))}
     todo = [use for use in distinct if use not in done]
-    done.update(
-        zip(todo, map_in_batches(check, [distinct[use] for use in todo], jobs), strict=True)
-    )
+    checked = map_in_batches(check, [distinct[use] for use in todo], jobs)
+    done.update(zip(todo, checked, strict=True))
     for use in keys.keys() & todo:
         if all(resource.gk == CRD for resource in done[use].resources):
             cache.put(keys[use], done[use])

@@ -6,13 +6,7 @@ import marshal
 from collections import defaultdict
 from collections.abc import Callable
 
-from kpreflight.engine.running import (
-    Outcomes,
-    crash,
-    run_on_each,
-    subjects_of,
-    summarise_each,
-)
+from kpreflight.engine.running import Outcomes, crash, run_on_each, subjects_of, summarise_each
 from kpreflight.findings import ERROR, WARNING, Field, Finding, NotChecked, Outcome
 from kpreflight.kube.pods import EMBEDDED_TYPES, each
 from kpreflight.kube.resource import Resource
@@ -32,9 +26,6 @@ class ObjectChecker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.rulebook = Rulebook(Selection(settings))
-
-    def check(self, resource: Resource, variables: bool) -> list[Outcome]:
-        return self.check_all([(resource, variables)]).get(resource, [])
 
     def check_all(self, objects: list[tuple[Resource, bool]]) -> Outcomes:
         """Each object comes with whether a deployer fills in its `${VAR}`."""
@@ -172,7 +163,8 @@ def _unserved(resource: Resource) -> Finding | None:
 def _mark_unknowns(resource: Resource, variables: bool) -> list[Outcome]:
     from kpreflight.kube.unknowns import has_variable, is_encrypted, paths_where
 
-    data, notes = resource.data, []
+    data = resource.data
+    notes: list[Outcome] = []
     if isinstance(data.get("sops"), dict):
         del data["sops"]
         resource.mark_unknown(paths_where(is_encrypted, data))
@@ -180,4 +172,4 @@ def _mark_unknowns(resource: Resource, variables: bool) -> list[Outcome]:
     if variables and (paths := list(paths_where(has_variable, data))):
         resource.mark_unknown(paths)
         notes.append(NotChecked("with values that a deploy-time variable sets", repr(resource)))
-    return [*notes]
+    return notes

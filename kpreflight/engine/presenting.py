@@ -31,9 +31,9 @@ def present(
         judged += map(presenter.judge, unused_suppressions(used, world, texts, assembly.found))
     else:
         # Tracing a render may run a renderer again, which one process should do, and once.
+        judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
         # Those of one file stay together, so that one worker reads it.
         plain = sorted(filter(_is_in_plain_files, findings), key=_file_of)
-        judged = [presenter.judge(each) for each in findings if not _is_in_plain_files(each)]
         known = [each.where.resource for each in plain if isinstance(each.where, Field)]
         judged += map_in_forks_only(presenter.judge, plain, world.settings.jobs, known)
     kept = list(filter(None, judged))

@@ -54,21 +54,22 @@ class Reader:
 
     def read_all(self, jobs: Sequence[Job], largest: float = math.inf) -> list[Result | None]:
         """None for each text that is longer than `largest`."""
-        texts = list(map(text_of, jobs))
-        cuts = [pieces(t) if isinstance(t, str) and len(t) <= largest else None for t in texts]
-        work = [
-            (d, job) for job, documents in zip(jobs, cuts, strict=True) for d in documents or ()
-        ]
+        results: list[Result | None] = [None] * len(jobs)
+        cuts: list[tuple[int, Job, list[Document]]] = []
+        for index, job in enumerate(jobs):
+            text = text_of(job)
+            if not isinstance(text, str):
+                results[index] = text
+            elif len(text) <= largest:
+                cuts.append((index, job, pieces(text)))
+        work = [(document, job) for _, job, documents in cuts for document in documents]
         checked = iter(self.check_documents(work))
-        return [
-            (None if isinstance(text, str) else text)
-            if documents is None
-            else combine(job, documents, [next(checked) for _ in documents])
-            for job, text, documents in zip(jobs, texts, cuts, strict=True)
-        ]
+        for index, job, documents in cuts:
+            results[index] = combine(job, documents, [next(checked) for _ in documents])
+        return results
 
     def check_documents(self, work: Sequence[tuple[Document, Job]]) -> list[Checked]:
-        for document, _ in work:
+        for document, _ in work:  # Step by step, for the reason that `ObjectChecker` gives.
             document.read()
         results = [_objects_of(document, job) for document, job in work]
         objects = []
@@ -167,9 +168,8 @@ def _holds_manifests(checked: list[Checked]) -> bool:
         return True
     manifests = [each for each in checked if each.is_manifest]
     # One object loses its `apiVersion`. When many have none, this is some other tool's format.
-    return len(manifests) > 0 and (
-        len(manifests) < 3 or not all(m.lacks_identity for m in manifests)
-    )
+    is_foreign = len(manifests) >= 3 and all(each.lacks_identity for each in manifests)
+    return bool(manifests) and not is_foreign
 
 
 def _as_companion(job: Job, value: Any) -> Any:

@@ -27,12 +27,9 @@ class ResultCache:
 
     def key(self, *parts: str) -> str:
         """Empty when the cache is off."""
-        settings = self._settings
-        return (
-            digest(_installation(), repr(settings._replace(jobs=0)), *parts)
-            if settings.cache
-            else ""
-        )
+        if not self._settings.cache:
+            return ""
+        return digest(_installation(), repr(self._settings._replace(jobs=0)), *parts)
 
     def get(self, key: str) -> Any:
         packed = self._cache.get(key)

@@ -14,8 +14,8 @@ from kpreflight.source.paths import FieldPath
 
 INTERNAL_ERROR = "input/internal-error"
 Outcomes = dict[Resource, list[Outcome]]  # Always a `defaultdict`.
-# What it is subscribed to as, its value, its path and its object. A `Visit` is one.
-Subject = tuple[object, dict[str, Any], FieldPath, Resource]
+# An object or a struct in one: its kind or type, its value, its path and its object.
+Part = tuple[object, dict[str, Any], FieldPath, Resource]
 
 
 def subjects_of(resource: Resource) -> tuple[str, ...]:
@@ -45,9 +45,9 @@ def run_in_scopes(
             outcomes += _failure(rule, resource, error)
 
 
-def run_on_each(rule: Rule, subjects: Sequence[Subject], outcomes: Outcomes) -> None:
+def run_on_each(rule: Rule, parts: Sequence[Part], outcomes: Outcomes) -> None:
     check, is_plain = rule.check, rule.unless
-    for _, value, path, resource in subjects:
+    for _, value, path, resource in parts:
         try:
             if not (is_plain and is_plain(value)):
                 node = (GuardedNode if resource.unknown else Node)(value, path, resource)
@@ -66,6 +66,7 @@ def summarise_each(rule: Rule, resources: list[Resource], outcomes: Outcomes) ->
 
 
 def _keep(rule: Rule, outcome: Outcome, outcomes: list[Outcome]) -> None:
+    """With the rule's id and severity, unless it is about a value that cannot be read."""
     if isinstance(outcome, Finding):
         outcome.rule = outcome.rule or rule.id
         outcome.severity = outcome.severity or rule.severity

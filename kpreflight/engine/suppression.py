@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator
 from kpreflight.engine.results import Diagnostic
 from kpreflight.engine.suppression_comments import Comment, comments_in
 from kpreflight.findings import Field
+from kpreflight.kube.pods import CONTAINER_LISTS
 from kpreflight.rules.selection import names_of
+from kpreflight.source.paths import dig
 from kpreflight.source.texts import Excerpt, Texts
 
 ANNOTATION = "kpreflight/ignore"  # With `.NAME` after it, for one container.
-_CONTAINER_LISTS = ("containers", "initContainers", "ephemeralContainers")
+_ANNOTATIONS = ("metadata", "annotations")
 
 
 def annotated_names(value: object) -> list[str]:
@@ -51,14 +53,15 @@ class Suppressions:
 def _annotations_over(field: Field) -> Iterator[tuple[Field, list[str]]]:
     """Those of the object, and of each template on the way to the field."""
     resource, path = field
-    if ANNOTATION.encode() not in resource.fingerprint:
-        return
     keys = [ANNOTATION]
     for depth, step in enumerate(path[:-1]):
-        if step in _CONTAINER_LISTS:
+        if step in CONTAINER_LISTS:
             keys.append(f"{ANNOTATION}.{resource.at(*path[: depth + 2], 'name').raw}")
+    value = resource.data
     for depth in range(len(path) + 1):
-        annotations = resource.at(*path[:depth], "metadata", "annotations")
-        if annotations.raw:
-            for node in map(annotations.__getitem__, keys):
-                yield Field(resource, node.path), annotated_names(node.raw)
+        if type(value) is dict and "metadata" in value:
+            for key in keys:
+                if written := dig(value, *_ANNOTATIONS, key):
+                    where = Field(resource, (*path[:depth], *_ANNOTATIONS, key))
+                    yield where, annotated_names(written)
+        value = dig(value, *path[depth : depth + 1])

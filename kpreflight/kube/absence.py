@@ -6,25 +6,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from kpreflight.kube.likeness import differ_in_suffix, is_typo, is_variant
+from kpreflight.kube.likeness import MOST_CANDIDATES, differ_in_suffix, is_typo, is_variant
 from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, pod_templates
 from kpreflight.kube.producers import Products, is_external, producers_of
 from kpreflight.kube.reference_sites import (
     CONFIG_MAP,
     LOOKALIKES,
     REFERRING_KINDS,
+    ROLES,
     SECRET,
 )
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource, summary
 from kpreflight.kube.unit import LOOSE
-from kpreflight.kube.world import Index, Scope, may_share_namespace
+from kpreflight.kube.world import Index, Scope, in_reach, may_share_namespace
 from kpreflight.source.paths import FieldPath
 
-# With more objects of one kind in a namespace, likeness of names is chance.
-_MOST_CANDIDATES = 200
 _ONE_APP = 30  # A folder of more loose objects is a collection of unrelated things.
 _NAME = ("metadata", "name")
 # Custom kinds that describe traffic, policy or secrets. Any other may be an operator's order.
@@ -57,7 +57,7 @@ def exists_unseen(scope: Scope, gk: str, name: str, namespace: str | None) -> bo
     loose = scope.world.clusters.get(LOOSE)
     if loose and loose.within(gk, name, namespace):
         return True
-    return any(r.is_unknown(_NAME) for r in scope.of_kind(gk)[:_MOST_CANDIDATES])
+    return any(r.is_unknown(_NAME) for r in scope.of_kind(gk)[:MOST_CANDIDATES])
 
 
 def absent(
@@ -106,21 +106,23 @@ def _clues(
         for other in scope.within(other_gk, name, namespace)[:1]:
             if _is_spare(scope, other_gk, name):
                 yield Absence(f"; there is a {other.kind} of that name", other, ("kind",))
+    is_one_app = scope.unit.kind != "plain" or len(scope.unit.resources) < _ONE_APP
     for candidate in candidates:
-        # A lone unused object is there for this reference. But a Secret is often made by hand,
-        # so it has to hold the key as well.
-        is_telling = gk.startswith(("core/", "apps/")) or gk.endswith("/Role")
-        if gk == SECRET:
-            is_telling = any(
-                candidate.resource.at(f, key) for f in ("data", "stringData") for key in keys
-            )
-        is_lone = len(candidates) == 1 and (is_telling or differ_in_suffix(name, candidate.name))
-        is_lone = is_lone and (scope.unit.kind != "plain" or len(scope.unit.resources) < _ONE_APP)
+        is_lone = is_one_app and len(candidates) == 1 and _would_serve(candidate, gk, name, keys)
         if (is_lone or is_variant(name, candidate.name)) and _is_spare(scope, gk, candidate.name):
             if gk in (CONFIG_MAP, SECRET) and unit.is_read_through_the_api(candidate):
                 continue
             if not scope.world.within(gk, name, namespace):
                 yield _misnamed(candidate)
+
+
+def _would_serve(lone: _Candidate, gk: str, name: str, keys: Sequence[str]) -> bool:
+    """Whether the only object of its kind, if nothing uses it, is there for this reference."""
+    if differ_in_suffix(name, lone.name):
+        return True
+    if gk == SECRET:  # One is often made by hand, so this one has to hold a key as well.
+        return any(lone.resource.at(field, key) for field in ("data", "stringData") for key in keys)
+    return gk.startswith(("core/", "apps/")) or gk.endswith("/Role")
 
 
 def _misnamed(candidate: _Candidate) -> Absence:
@@ -205,9 +207,7 @@ class _Unit:
     @cached_property
     def _mentioned(self) -> Counter[str]:
         readers = [*self._scope.of_kind(*POD_HOLDERS), *(r for rs in self._custom for r in rs)]
-        roles = self._scope.of_kind(
-            *(f"rbac.authorization.k8s.io/{k}Role" for k in ("", "Cluster"))
-        )
+        roles = self._scope.of_kind(*ROLES)
         return Counter(word for each in (*readers, *roles) for word in _words(each))
 
     def is_read_through_the_api(self, candidate: _Candidate) -> bool:
@@ -233,9 +233,7 @@ class _Unit:
                     candidate = _Candidate(name, product.producer, product.path)
                     spaces.setdefault(product.namespace, []).append(candidate)
         spaces = self._candidates[gk]
-        if namespace is None and len(spaces) > _MOST_CANDIDATES:
+        if namespace is None and len(spaces) > MOST_CANDIDATES:
             return []
-        lists = [
-            spaces.get(key, []) for key in (spaces if namespace is None else (namespace, None))
-        ]
-        return [] if sum(map(len, lists)) > _MOST_CANDIDATES else [c for cs in lists for c in cs]
+        lists = in_reach(spaces, namespace)
+        return [] if sum(map(len, lists)) > MOST_CANDIDATES else list(chain(*lists))

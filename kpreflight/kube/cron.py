@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from kpreflight.kube.duration import parse_duration
+
 _MACROS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
-_DURATION = r"[-+]?(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|\u00b5s|\u03bcs|ms|s|m|h))+)"
 # What a field holds, its lowest and highest value, and names for the values from the lowest on.
 _FIELDS = (
     ("minute", 0, 59, ""),
@@ -21,7 +22,7 @@ def schedule(text: str) -> str | None:
     if text.startswith(("TZ=", "CRON_TZ=")):
         text = text.partition(" ")[2].strip()
     if text.startswith("@every "):
-        is_duration = re.fullmatch(_DURATION, text.removeprefix("@every "))
+        is_duration = parse_duration(text.removeprefix("@every ")) is not None
         return None if is_duration else "needs a duration such as 90m after '@every'"
     if text.startswith("@"):
         return None if text in _MACROS else f"must be one of {', '.join(_MACROS)}"

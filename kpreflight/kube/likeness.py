@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+MOST_CANDIDATES = 200  # Among more objects than this, a likeness is chance.
 _HASH_SUFFIX = r"-[245-9bcdfghkmt]{10}$"  # As Kustomize's generators add.
 _KIND_SUFFIX = (
     r"(?:-(?:svc|service|secrets?|creds|credentials|auth|tls|certs?|certificate"

@@ -57,13 +57,13 @@ _IN_POD = (
 _INGRESS_PORT = (("port", "port.number"), ("port", "port.name"))
 _ISTIO_PORT = (("port", "port.number"), ("subset", "subset"))
 _SCALABLE = ("apps/Deployment", "apps/StatefulSet", "apps/ReplicaSet", ROLLOUT)
-_ROLES = (f"{_RBAC}/Role", f"{_RBAC}/ClusterRole")
+ROLES = (f"{_RBAC}/Role", f"{_RBAC}/ClusterRole")
 _ISSUERS = ("cert-manager.io/Issuer", "cert-manager.io/ClusterIssuer")
 _STORES = ("external-secrets.io/SecretStore", "external-secrets.io/ClusterSecretStore")
 _SOURCES = tuple(f"{_FLUX_SOURCE}/{k}Repository" for k in ("Git", "OCI", "Helm"))
 _TEMPLATES = ("argoproj.io/AnalysisTemplate", "argoproj.io/ClusterAnalysisTemplate")
 _BINDING = (
-    Site("roleRef", "name", "", kinds=_ROLES),
+    Site("roleRef", "name", "", kinds=ROLES),
     Site("subjects.*", "name", "", kinds=(SERVICE_ACCOUNT,)),
 )
 _ROUTE = (
@@ -148,7 +148,7 @@ REFERRING_KINDS = tuple(dict.fromkeys((*POD_TEMPLATES, *_OUTSIDE_PODS)))
 LOOKALIKES = (
     (CONFIG_MAP, SECRET),
     (*_SCALABLE, "apps/DaemonSet"),
-    _ROLES,
+    ROLES,
     _ISSUERS,
     _STORES,
     _SOURCES,

@@ -87,7 +87,7 @@ class Resource:
 
     @property
     def fingerprint(self) -> bytes:
-        """The data as bytes: equal for copies of one document, and free while it is packed."""
+        """The data as bytes, free while it is packed. Equal data need not give equal bytes."""
         return self._data if isinstance(self._data, bytes) else marshal.dumps(self._data)
 
     def __repr__(self) -> str:

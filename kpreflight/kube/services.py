@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kpreflight.kube.node import Node, UndecidableError
 from kpreflight.kube.pods import CONTAINER_LISTS, POD_HOLDERS, containers, pod_templates
 from kpreflight.kube.resource import Resource, summary
-from kpreflight.kube.world import Index, Scope, may_share_namespace
+from kpreflight.kube.world import Index, Scope, in_reach, may_share_namespace
 from kpreflight.source.paths import FieldPath, dig
 
 # Controllers put these on pods, so no template shows them.
@@ -110,12 +110,11 @@ class LabelIndex:
 
     def matching(self, selector: Mapping[str, str], namespace: str | None) -> list[Any]:
         is_small = len(self._entries) <= _FEW_ENTRIES
+        entries = self._entries if is_small else self._likely(selector, namespace)
         wanted = selector.items()
         return [
             thing
-            for own, labels, thing in (
-                self._entries if is_small else self._likely(selector, namespace)
-            )
+            for own, labels, thing in entries
             if wanted and wanted <= labels.items() and may_share_namespace(own, namespace)
         ]
 
@@ -124,11 +123,7 @@ class LabelIndex:
 
     def _likely(self, selector: Mapping[str, str], namespace: str | None) -> Iterable[_Entry]:
         """Those in reach that have the selector's rarest label."""
-        choices = []
-        for pair in selector.items():
-            spaces = self._by_label.get(pair, {})
-            keys = spaces if namespace is None else (namespace, None)
-            choices.append([spaces[key] for key in keys if key in spaces])
+        choices = [in_reach(self._by_label.get(pair, {}), namespace) for pair in selector.items()]
         return chain(*min(choices, key=lambda lists: sum(map(len, lists)), default=()))
 
     @cached_property

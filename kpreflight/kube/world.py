@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -14,11 +14,21 @@ from kpreflight.settings import Settings
 from kpreflight.source.walk import ancestors
 
 T = TypeVar("T")
+_BUILT_IN_DOTTED_GROUPS = tuple(
+    f"{name}.k8s.io/"
+    for name in ("coordination", "discovery", "events", "networking", "rbac.authorization")
+)
 
 
 def may_share_namespace(one: str | None, other: str | None) -> bool:
     """None is a namespace that only the deploy command knows, so it may be any."""
     return one == other or one is None or other is None
+
+
+def in_reach(by_namespace: Mapping[str | None, T], namespace: str | None) -> list[T]:
+    """The values for which `may_share_namespace` holds, without trying each."""
+    keys = by_namespace if namespace is None else (namespace, None)
+    return [by_namespace[key] for key in keys if key in by_namespace]
 
 
 @summary
@@ -148,10 +158,13 @@ class World(Index):
             self._scopes[unit] = Scope(unit, self.clusters[unit.cluster])
         return self._scopes[unit]
 
+    def with_state(self, gk: str) -> list[Resource]:
+        """The objects of a kind, followed by those of `--cluster-state`."""
+        return [*self.of_kind(gk), *(self.state.of_kind(gk) if self.state else ())]
+
     @cached_property
     def _custom_scopes(self) -> dict[str, bool]:
-        crds = [*self.of_kind(CRD), *(self.state.of_kind(CRD) if self.state else ())]
-        return {gk: namespaced for gk, _, namespaced in map(defined_kind, crds)}
+        return {gk: namespaced for gk, _, namespaced in map(defined_kind, self.with_state(CRD))}
 
     def is_namespaced(self, gk: str) -> bool | None:
         """None for a custom kind whose CRD is not at hand."""
@@ -161,9 +174,3 @@ class World(Index):
             return self._custom_scopes[gk]
         from_kubernetes = "." not in gk or gk.startswith(_BUILT_IN_DOTTED_GROUPS)
         return True if from_kubernetes else None
-
-
-_BUILT_IN_DOTTED_GROUPS = tuple(
-    f"{name}.k8s.io/"
-    for name in ("coordination", "discovery", "events", "networking", "rbac.authorization")
-)

@@ -13,7 +13,7 @@ from kpreflight.engine.concluding import Analysis, conclude
 from kpreflight.engine.custom_verdicts import judge
 from kpreflight.engine.results import Diagnostic
 from kpreflight.errors import UsageError
-from kpreflight.findings import Finding
+from kpreflight.findings import Finding, findings_in
 from kpreflight.kube.unit import LOOSE, Unit
 from kpreflight.kube.world import World
 from kpreflight.lsp.relevance import is_below_a_build
@@ -24,7 +24,7 @@ from kpreflight.source.documents import Document
 from kpreflight.source.files import Files
 from kpreflight.source.globs import Globs
 from kpreflight.source.walk import SUFFIXES
-from kpreflight.units.assemble import Assembly
+from kpreflight.units.assembly import Assembly
 from kpreflight.units.stream import Loaded, Stream
 
 _LONGEST_TEXT = 500_000  # A longer one would hold up the event loop, so it waits for the analyst.
@@ -78,7 +78,7 @@ class OwnChecker:
         (loaded,) = self._loader.load([Stream(self._path, variables=role is not Role.PLAIN)])
         unit = Unit("plain", os.path.dirname(self._path), cluster=LOOSE)
         unit.add(loaded.resources)
-        outcomes = [outcome for outcome in loaded.outcomes if isinstance(outcome, Finding)]
+        outcomes = findings_in(loaded.outcomes)
         taken = {finding.where for finding in outcomes}
         outcomes += [each for each in self._against_crds(loaded, text) if each.where not in taken]
         if not with_fixes:
@@ -96,7 +96,7 @@ class OwnChecker:
             if found := self._schemas.get((resource.api_version, resource.kind)):
                 resource.document = Document(text[resource.start : resource.end])
                 outcomes = judge(resource, found, self.context.settings.minor)
-                yield from (outcome for outcome in outcomes if isinstance(outcome, Finding))
+                yield from findings_in(outcomes)
 
     def _holds(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.place.file != self._path or diagnostic.rule == UNUSED_SUPPRESSION:

@@ -56,12 +56,10 @@ class Files:
 def display_path(path: str) -> str:
     """Relative to the working directory when below it, and with `/` on every platform."""
     shown = path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+    if shown.isascii():
+        return shown
     # In a C locale, Python hands over the bytes of a name as surrogates.
-    return (
-        re.sub("[\udc80-\udcff]+", lambda found: decode(os.fsencode(found[0])), shown)
-        if not shown.isascii()
-        else shown
-    )
+    return re.sub("[\udc80-\udcff]+", lambda found: decode(os.fsencode(found[0])), shown)
 
 
 def write_atomically(path: str, data: bytes) -> None:

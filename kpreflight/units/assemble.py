@@ -24,8 +24,6 @@ from kpreflight.units.plain import (
 from kpreflight.units.request import Request, requests
 from kpreflight.units.stream import Load, Loaded
 
-__all__ = ["Assembly", "assemble"]
-
 # Text whose meaning depends on what deploys the file.
 _HINTS = ("${", "argocd.argoproj.io/", "toolkit.fluxcd.io/")
 _DEPLOYER_GROUPS = ("argoproj.io/v1alpha1", "kustomize.toolkit.fluxcd.io/")
@@ -58,17 +56,22 @@ def _assemble(request: Request, load: Load) -> Assembly:
         loaded = load(plain_streams([*request.found, *others], request.settings))
         named = loaded[: len(request.found)]
         if request.top is None or not _needs_the_tree(request, named, loaded):
-            excuse_forms(request, loaded)
-            units = folder_units(loaded, request.files)
-            for folder in partial.intersection(units):
-                units[folder].complete = False
-            named += broken_neighbours(loaded[len(named) :])
-            found = list(request.found)
-            notes: list[Outcome] = [*request.passed_over(), *empty_input(named)]
-            return Assembly(list(units.values()), named, notes, len(found), frozenset(found), found)
+            return _of_plain_files(request, loaded, partial)
     from kpreflight.units.repository import assemble_tree
 
     return assemble_tree(request, request.top, load)
+
+
+def _of_plain_files(request: Request, loaded: list[Loaded], partial: set[str]) -> Assembly:
+    """In `loaded`, the neighbours follow the named files. `partial` folders were read in part."""
+    excuse_forms(request, loaded)
+    units = folder_units(loaded, request.files)
+    for folder in partial.intersection(units):
+        units[folder].complete = False
+    found = list(request.found)
+    counted = loaded[: len(found)] + broken_neighbours(loaded[len(found) :])
+    notes: list[Outcome] = [*request.passed_over(), *empty_input(counted)]
+    return Assembly(list(units.values()), counted, notes, len(found), frozenset(found), found)
 
 
 def _needs_the_tree(request: Request, loaded: list[Loaded], near: list[Loaded]) -> bool:

@@ -51,12 +51,9 @@ def neighbours(request: Request) -> tuple[list[str], set[str]]:
         bundle = _bundle_around(folder, request.files)
         for each in [os.path.join(bundle, n) for n in _BUNDLE_FOLDERS] if bundle else [folder]:
             others = [entry for entry in _manifests_in(each) if entry.path not in request.found]
-            is_quick = request.top is not None and (bundle or len(others) <= _MOST_NEIGHBOURS)
-            small = [
-                e.path for e in others if is_quick and (bundle or _size(e) <= _LARGEST_NEIGHBOUR)
-            ]
-            paths += [path for path in sorted(small) if not request.is_excluded(path)]
-            if len(small) < len(others):
+            taken = [] if request.top is None else others if bundle else _quick_to_read(others)
+            paths += sorted(entry.path for entry in taken if not request.is_excluded(entry.path))
+            if len(taken) < len(others):
                 partial.add(folder)
     return list(dict.fromkeys(paths)), partial
 
@@ -70,6 +67,12 @@ def _manifests_in(folder: str) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
         return [entry for entry in entries if entry.name.endswith(SUFFIXES) and entry.is_file()]
     return []
+
+
+def _quick_to_read(entries: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    if len(entries) > _MOST_NEIGHBOURS:
+        return []
+    return [entry for entry in entries if _size(entry) <= _LARGEST_NEIGHBOUR]
 
 
 def _size(entry: os.DirEntry[str]) -> int:

@@ -158,7 +158,8 @@ def test_no_schema_and_no_value_crashes(kind, schema, value):
 @given(st.sampled_from(["object", "array", "string"]), JSON)
 def test_no_crd_crashes_its_own_rules(kind, schema):
     items = {"type": kind, **schema} if type(schema) is dict else schema
-    outcomes = CHECKER.check(Resource(crd({"type": "array", "items": items})), False)
+    resource = Resource(crd({"type": "array", "items": items}))
+    outcomes = CHECKER.check_all([(resource, False)])[resource]
     assert "input/internal-error" not in [getattr(each, "rule", None) for each in outcomes]
 
 
@@ -168,7 +169,8 @@ def test_no_expression_crashes(rng):
     tokens = re.findall(r"\w+|'[^']*'|\S", random_expression(rng, noise=0.1))
     tokens[rng.randrange(len(tokens))] = rng.choice(["", "", ".?", "{}", "()", "\ud800", *tokens])
     definition = ruled(SCHEMA, " ".join(tokens).replace("& &", "&&").replace("= =", "=="))
-    outcomes = CHECKER.check(Resource(definition), False)
+    resource = Resource(definition)
+    outcomes = CHECKER.check_all([(resource, False)])[resource]
     assert "input/internal-error" not in [getattr(each, "rule", None) for each in outcomes]
     check_against_crd(widget(random_data(rng)), Resource(definition), 34)
 

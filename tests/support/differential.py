@@ -63,7 +63,8 @@ def mutator(minor, seeds):
 
 
 def own_findings(manifest, minor, variables=False):
-    outcomes = _checker(minor).check(Resource(json.loads(json.dumps(manifest))), variables)
+    resource = Resource(json.loads(json.dumps(manifest)))
+    outcomes = _checker(minor).check_all([(resource, variables)])[resource]
     return [outcome for outcome in outcomes if isinstance(outcome, Finding)]
 
 

@@ -16,17 +16,8 @@ _MORE_FLAGS = rf"""({FLAG})=([^\s"']*|{_IN_QUOTES})\s+(?:-\s+)?(?:--[A-Za-z]|{FL
 _SUBCOMMAND = r"[\w./-]+(?: [\w./:-]+){0,3}?\s+(?:- )?--[a-z]"
 # Their first argument is a subcommand or a file, never a phrase.
 _TOOLS = (
-    "kubectl",
-    "oc",
-    "helm",
-    "git",
-    "aws",
-    "gcloud",
-    "npm",
-    "yarn",
-    "node",
-    "python",
-    "python3",
+    *("kubectl", "oc", "helm", "git", "aws", "gcloud"),
+    *("npm", "yarn", "node", "python", "python3"),
 )
 # Switches of controller-runtime, klog and the Kubernetes components.
 _GO_SWITCH = (
@@ -69,7 +60,9 @@ def flag_with_value(line: CommandLine) -> Iterator[Finding]:
             fix = Fix.safe("join flag and value with '='", edit)
         effect = "a value that starts with a space" if len(flag) == 2 else "one unknown flag"
         message = f"{line.quoted(index)} is one argument, so the program sees {effect}"
-        advice = "make the value an item of its own" + f", or write {flag}=VALUE" * (len(flag) > 2)
+        advice = "make the value an item of its own"
+        if len(flag) > 2:
+            advice += f", or write {flag}=VALUE"
         yield line.finding("args/flag-with-value", index, message, advice, fix)
 
 
@@ -91,14 +84,13 @@ def merged_items(line: CommandLine) -> Iterator[Finding]:
     for index, word in line.unusual + with_commas:
         spaced = re.sub(r",\s*(?=--[a-z])", " ", word)
         if _is_merged(line, index, spaced) and not _is_tolerant(line):
+            words = [each for each in shell_words(spaced) if each != "-"]
             yield line.finding(
                 "args/merged-items",
                 index,
                 f"{line.quoted(index)} is one argument, so the program does not see its parts",
                 "give each part a list item of its own; in a template, print the list with toYaml",
-                None
-                if word[0] == "["
-                else split_fix(line, index, [each for each in shell_words(spaced) if each != "-"]),
+                None if word[0] == "[" else split_fix(line, index, words),
             )
 
 
@@ -110,9 +102,9 @@ def _is_merged(line: CommandLine, index: int, word: str) -> bool:
     is_for_a_script = line.shell is not None or line.program.endswith(".sh")
     if is_for_a_script or line.before(index).startswith("-") or not shell_words(word):
         return False
-    if index == line.has_program and line.tool in _TOOLS:
+    if index == line.first_argument and line.tool in _TOOLS:
         return bool(re.match(r"[\w./][\w./-]* \S", word))
-    if index == 1 == line.has_program and re.fullmatch(r"[a-z][\w-]* \.?/\S+", word):
+    if line.has_program and index == 1 and re.fullmatch(r"[a-z][\w-]* \.?/\S+", word):
         return True
     # With no `command`, a path or an interpreter suggests that the entrypoint is a shell.
     is_command_line = not line.has_program and re.match(r"\S*/|(python|java|node|exec)", word)

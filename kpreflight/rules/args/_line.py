@@ -48,6 +48,7 @@ class CommandLine:
         self.words: list[str] = [*command, *holder.raw.get("args", ())]
         # Otherwise the image's ENTRYPOINT, if it has one, comes first.
         self.has_program = bool(command)
+        self.first_argument = 1 if command else 0
         self._names = names = list(map(base_name, self.words))
         self.program = names[0] if command else ""
         # What is probably run: the program, else the image's own name.
@@ -81,7 +82,7 @@ class CommandLine:
 
     def is_argument(self, index: int) -> bool:
         """Whether a program takes the item as it is: not as code or a nested command line."""
-        is_in_range = self.has_program <= index < self._end_of_arguments
+        is_in_range = self.first_argument <= index < self._end_of_arguments
         return is_in_range and not carries_code(self.before(index))
 
     @cached_property

@@ -94,7 +94,9 @@ class _Scan:
             if "$" not in word:
                 continue
             is_phrase = re.search(r"\s", word) and not re.match(f"{FLAG}=.*$", word)
-            is_code = bool(is_phrase) or not (line.is_argument(index) or index < line.has_program)
+            is_code = bool(is_phrase) or not (
+                line.is_argument(index) or index < line.first_argument
+            )
             for mention in self._in(line.items[index], site, is_code):
                 if mention.is_for_a_shell:
                     if not (is_code or expands) and (mention.definition or mention.name.isupper()):

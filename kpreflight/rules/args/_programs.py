@@ -62,7 +62,7 @@ def not_in_image(line: CommandLine) -> Iterator[Finding]:
     if line.program not in ("sh", "bash", "curl"):
         return
     folder = line.words[0].removesuffix(line.program)
-    container = line.holder if line.is_container else line.holder.up(2 + line.is_hook)
+    container = line.holder if line.is_container else line.holder.up(3 if line.is_hook else 2)
     reference = reference_or_none(container["image"].raw)
     if reference is None or folder not in ("", "/bin/", "/usr/bin/"):
         return

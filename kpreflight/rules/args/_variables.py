@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Finding, Fix, Label
 from kpreflight.kube.node import Node
+from kpreflight.kube.reference_sites import CONFIG_MAP, SECRET, SERVICE
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.world import Scope
 from kpreflight.rules.args._mentions import Mention, doubtful_mentions
@@ -21,7 +22,7 @@ _INJECTED = (
     r"|AZURE_(CLIENT_ID|TENANT_ID|FEDERATED_TOKEN_FILE|AUTHORITY_HOST)|(OTEL|DD|LWS)_\w+"
 )
 _OUTSIDE_THE_SPEC = ("HOSTNAME", "HOME", "PATH", "PWD", "USER", "LD_LIBRARY_PATH", "PYTHONPATH")
-_SOURCES = {"configMapRef": "core/ConfigMap", "secretRef": "core/Secret"}
+_SOURCES = {"configMapRef": CONFIG_MAP, "secretRef": SECRET}
 _NEVER_EXPANDED = {
     "hook": ("lifecycle hooks", "use a shell: [sh, -c, '... \"$NAME\"']"),
     "httpGet": ("`httpGet`", "write the value itself, or use an exec action with a shell"),
@@ -32,9 +33,8 @@ _NEVER_EXPANDED = {
 
 def faults(resource: Resource, scope: Scope) -> Iterator[Finding]:
     for mention in doubtful_mentions(resource):
-        if mention.site in _NEVER_EXPANDED and not (
-            mention.is_for_a_shell and mention.site == "hook"
-        ):
+        wants_a_shell = mention.is_for_a_shell and mention.site == "hook"
+        if mention.site in _NEVER_EXPANDED and not wants_a_shell:
             finding = _never_expanded(mention, scope)
         elif mention.is_for_a_shell:
             finding = _shell_variable(mention, scope)
@@ -48,6 +48,10 @@ def faults(resource: Resource, scope: Scope) -> Iterator[Finding]:
 
 def _is_itself(mention: Mention) -> bool:
     return mention.definition is not None and mention.definition.path == mention.node.path[:-1]
+
+
+def _effect(mention: Mention) -> str:
+    return "the shell runs it as a command" if mention.in_script else "it stays as it is written"
 
 
 def _is_imported(mention: Mention, scope: Scope) -> bool | None:
@@ -101,7 +105,7 @@ def _never_expanded(mention: Mention, scope: Scope) -> Finding | None:
     fix = None
     if mention.site == "subPath" and not mention.is_for_a_shell:
         fix = Fix.unsafe("rename to `subPathExpr`", Edit.rename(mention.node, "subPathExpr"))
-    effect = "the shell runs it as a command" if mention.in_script else "it stays as it is written"
+    effect = _effect(mention)
     message = f"Kubernetes expands no variables in {place}, so for {mention.written} {effect}"
     return Finding(mention.node, message, help=advice, fix=fix, rule="args/variable-not-expanded")
 
@@ -111,9 +115,8 @@ def _shell_variable(mention: Mention, scope: Scope) -> Finding | None:
         return None
     name, node, definition = mention.name, mention.node, mention.definition
     advice, fix = f"write $({name}), which Kubernetes expands from `env`", None
-    if mention.site == "hook" or (
-        mention.site == "probe" and not (definition and "value" in definition)
-    ):
+    is_static = definition and "value" in definition
+    if mention.site == "hook" or (mention.site == "probe" and not is_static):
         advice = f"use a shell: [sh, -c, '... \"${name}\"']"
     elif _is_itself(mention):
         advice = "write the whole value; the image's own variables cannot be extended here"
@@ -155,9 +158,8 @@ def _undefined(mention: Mention, scope: Scope) -> Finding | None:
         return None
     if re.fullmatch(_INJECTED, name) or _is_service_link(mention, scope):
         return None
-    names = [
-        str(entry.get("name")) for entry in mention.container["env"] if not _is_itself(mention)
-    ]
+    entries = () if _is_itself(mention) else mention.container["env"]
+    names = [str(entry.get("name")) for entry in entries]
     advice, fix = f"define {name} in `env`, or write $$({name}) if the text is meant", None
     if name in _OUTSIDE_THE_SPEC:
         advice = f"Kubernetes cannot see the {name} of the image or the runtime; set it in `env`"
@@ -165,12 +167,12 @@ def _undefined(mention: Mention, scope: Scope) -> Finding | None:
         advice = f"did you mean {quoted(guess)}?"
         mended = mention.node.raw.replace(mention.written, f"$({guess})")
         fix = Fix.unsafe(f"write $({guess})", Edit.set(mention.node, mended))
-    effect = "the shell runs it as a command" if mention.in_script else "it stays as it is written"
     is_fatal = mention.site == "subPathExpr"
+    effect = "it cannot start" if is_fatal else _effect(mention)
+    when = " before it" if _is_itself(mention) else ""
     return Finding(
         mention.node,
-        f"{mention.written} names no variable that the container defines"
-        f"{' before it' * _is_itself(mention)}, so {'it cannot start' if is_fatal else effect}",
+        f"{mention.written} names no variable that the container defines{when}, so {effect}",
         help=advice,
         fix=fix,
         severity=ERROR if is_fatal else WARNING,
@@ -180,4 +182,4 @@ def _undefined(mention: Mention, scope: Scope) -> Finding | None:
 def _is_service_link(mention: Mention, scope: Scope) -> bool:
     service = mention.name.removesuffix("_PORT").lower().replace("_", "-")
     namespace = mention.node.resource.namespace
-    return mention.name.endswith("_PORT") and bool(scope.find("core/Service", service, namespace))
+    return mention.name.endswith("_PORT") and bool(scope.find(SERVICE, service, namespace))

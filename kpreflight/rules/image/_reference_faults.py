@@ -53,11 +53,10 @@ def faults(resource: Resource, use: ImageUse) -> Iterator[Outcome]:
     yield from _registry_faults(where, use.text, reference)
     if reference.digest or use.pull_policy == "Never":
         return
+    stand_in = re.fullmatch(_STAND_IN_TAG, reference.target) or re.search(_STAND_IN_OWNER, use.text)
     if re.fullmatch(_VARIABLE, reference.target):
         yield from _unparsable(resource, use, "")
-    elif stand_in := re.fullmatch(_STAND_IN_TAG, reference.target) or re.search(
-        _STAND_IN_OWNER, use.text
-    ):
+    elif stand_in:
         message = f"{quoted(stand_in[0])} looks like a placeholder that nothing replaced"
         advice = "name an image that was pushed"
         yield Finding(where, message, help=advice, rule="image/placeholder", severity=WARNING)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kpreflight.findings import Edit, Fix
 from kpreflight.kube.node import Node
-from kpreflight.kube.pods import containers, each
+from kpreflight.kube.pods import HOOKS, PROBES, containers, each
 from kpreflight.rules.sysctls import is_safe_sysctl
 from kpreflight.wording import quoted
 
@@ -27,10 +27,6 @@ _RESTRICTED_VOLUMES = frozenset(
 _SELINUX_TYPES = {"container_t": 0, "container_init_t": 0, "container_kvm_t": 0}
 _SELINUX_TYPES |= {"container_engine_t": 31}
 _PROFILES = ("RuntimeDefault", "Localhost")
-_HANDLERS = (
-    *(("livenessProbe",), ("readinessProbe",), ("startupProbe",)),
-    *(("lifecycle", "postStart"), ("lifecycle", "preStop")),
-)
 _APPARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
 _SECCOMP_ANNOTATIONS = (
     "seccomp.security.alpha.kubernetes.io/pod",
@@ -88,7 +84,7 @@ def _host_access(pod: Node, minor: int) -> Iterator[Violation]:
     for container in containers(pod):
         for port in each(container, ("ports", "*", "hostPort")):
             yield from _only(port, 0)
-        for handler in _HANDLERS if minor >= 34 else ():
+        for handler in (*PROBES, *HOOKS) if minor >= 34 else ():
             for action in ("httpGet", "tcpSocket"):
                 yield from _only(container.at(*handler, action, "host"), "")
 

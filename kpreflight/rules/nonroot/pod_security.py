@@ -18,6 +18,7 @@ _ENFORCE = f"{_PREFIX}enforce"
 _MODES = (_ENFORCE, f"{_PREFIX}audit", f"{_PREFIX}warn")
 _LEVELS = ("privileged", "baseline", "restricted")
 _VERSION = r"latest|v1\.(0|[1-9][0-9]{0,8})"
+_DESTINATION = ("spec", "destination", "namespace")
 _MANAGED_LABELS = ("spec", "syncPolicy", "managedNamespaceMetadata", "labels")
 _MUTATORS = (
     "mutations.gatekeeper.sh/Assign",
@@ -76,11 +77,7 @@ def pod_security(resource: Resource, scope: Scope) -> Iterator[Finding]:
 
 
 def _has_enforcing_namespace(world: World) -> bool:
-    namespaces = [
-        *world.of_kind(_NAMESPACE),
-        *(world.state.of_kind(_NAMESPACE) if world.state else ()),
-    ]
-    return any(_policy(each.at("metadata", "labels")) for each in namespaces)
+    return any(_policy(each.at("metadata", "labels")) for each in world.with_state(_NAMESPACE))
 
 
 def _policy_for(namespace: str | None, scope: Scope) -> Policy | None:
@@ -89,11 +86,7 @@ def _policy_for(namespace: str | None, scope: Scope) -> Policy | None:
         return None
     labels = [each.at("metadata", "labels") for each in scope.find(_NAMESPACE, namespace)]
     application = scope.unit.deployer
-    if (
-        not labels
-        and application
-        and application.at("spec", "destination", "namespace").raw == namespace
-    ):
+    if not labels and application and application.at(*_DESTINATION).raw == namespace:
         labels = [application.at(*_MANAGED_LABELS)]
     policies = [policy for policy in map(_policy, labels) if policy]
     if len(policies) < len(labels) or len({policy.minor for policy in policies}) != 1:

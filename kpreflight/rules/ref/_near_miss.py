@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kpreflight.findings import Edit, Field, Finding, Fix, Label
 from kpreflight.kube.absence import may_be_generated
-from kpreflight.kube.likeness import is_typo, is_variant
+from kpreflight.kube.likeness import MOST_CANDIDATES, is_typo, is_variant
 from kpreflight.kube.pods import POD_HOLDERS
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
@@ -16,7 +16,6 @@ from kpreflight.kube.services import pod_index, pods_behind, pods_of, service_fa
 from kpreflight.kube.world import Scope
 from kpreflight.wording import quoted
 
-_MOST_CANDIDATES = 200
 # Programs put such labels on their own pods as they run.
 _SET_AT_RUN_TIME = r"role|active|leader|master|primary|ready|status|state|sealed|initialized"
 
@@ -45,7 +44,7 @@ def missed_pods(
     served = scope.derived(_served) if owner.gk == SERVICE else set()
     candidates = [
         Labelled(pods.labels, Field(workload, (*pods.path, "metadata", "labels")))
-        for workload in (workloads if len(workloads) <= _MOST_CANDIDATES else ())
+        for workload in (workloads if len(workloads) <= MOST_CANDIDATES else ())
         if workload.name == owner.name or workload not in served
         for pods in pods_of(workload)
         if pods.labels
@@ -77,23 +76,22 @@ def near_miss(
         if not is_slip and (slips_only or not is_meant):
             continue
         node = owner.at(*where.path, key)
+        subject = "it has" if other.kind == "Service" else "its pods have"
         if actual is not None:
-            advice, fix = (
-                f"its pods have '{actual}'",
-                Fix.unsafe(f"use '{actual}'", Edit.set(node, actual)),
-            )
+            advice = f"{subject} '{actual}'"
+            fix: Fix | None = Fix.unsafe(f"use '{actual}'", Edit.set(node, actual))
         elif twin:
-            advice = f"its pods have that value under `{twin}`"
+            advice = f"{subject} that value under `{twin}`"
             fix = Fix.unsafe(f"select on `{twin}`", Edit.rename(node, twin))
         else:
-            advice, fix = f"its pods have no label `{key}`", None
+            advice, fix = f"{subject} no label `{key}`", None
         yield Finding(
             node,
             f"the selector {key}={quoted(wanted)} {effect}",
             related=[
                 Label(Field(other, (*labels_at.path, twin or key)), f"closest match: {other!r}")
             ],
-            help=advice if other.kind != "Service" else advice.replace("its pods have", "it has"),
+            help=advice,
             fix=fix,
         )
         return

@@ -25,20 +25,15 @@ def objects_are_defined_once(cluster: Cluster) -> Iterator[Finding]:
     for unit in cluster.units:
         if len(set(map(_KIND_AND_NAME, unit.resources))) == len(unit.resources):
             continue
-        copies: dict[tuple[str, str, str | None], list[Resource]] = {}
-        for resource in unit.resources:
-            if resource.name:
-                copies.setdefault((resource.gk, resource.name, resource.namespace), []).append(
-                    resource
-                )
-        repeated = [same for same in copies.values() if len(same) > 1 and not same[0].is_companion]
+        repeated = _repeated(unit.resources)
         is_stray = unit.kind == "plain" and unit.deployer is None
         for same in repeated:
             for earlier, later in pairwise(same):
                 if earlier.data == later.data or _is_hook(earlier) or _is_hook(later):
                     continue
                 is_choice = is_stray and _are_alternatives(earlier, later, repeated)
-                if not is_choice or len(repeated) == 1 == len(same) - 1:
+                is_only_pair = len(repeated) == 1 and len(same) == 2
+                if not is_choice or is_only_pair:
                     yield Finding(
                         Field(later, _NAME),
                         f"{later!r} is defined twice; this one replaces the other",
@@ -46,6 +41,15 @@ def objects_are_defined_once(cluster: Cluster) -> Iterator[Finding]:
                         help="rename or remove one of them",
                         severity=INFO if is_choice else WARNING,
                     )
+
+
+def _repeated(resources: list[Resource]) -> list[list[Resource]]:
+    """The definitions of each object that has several."""
+    copies: dict[tuple[str, str, str | None], list[Resource]] = {}
+    for each in resources:
+        if each.name and not each.is_companion:
+            copies.setdefault((each.gk, each.name, each.namespace), []).append(each)
+    return [same for same in copies.values() if len(same) > 1]
 
 
 def _is_hook(resource: Resource) -> bool:

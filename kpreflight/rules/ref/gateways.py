@@ -18,7 +18,7 @@ _GRANT = "gateway.networking.k8s.io/ReferenceGrant"
 
 def _grants(world: World) -> dict[str | None, list[Resource]]:
     spaces: dict[str | None, list[Resource]] = {}
-    for grant in (*world.of_kind(_GRANT), *(world.state.of_kind(_GRANT) if world.state else ())):
+    for grant in world.with_state(_GRANT):
         spaces.setdefault(grant.namespace, []).append(grant)
     return spaces
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kpreflight.findings import WARNING, Field, Finding, Label
+from kpreflight.findings import WARNING, Finding
 from kpreflight.kube.absence import absent
-from kpreflight.kube.resource import Resource
+from kpreflight.kube.resource import Resource, group_kind
 from kpreflight.kube.world import Scope, World
+from kpreflight.rules.ref._evidence import closest_match
 from kpreflight.rules.registry import cross_rule
 from kpreflight.units.layout import FLUX_KUSTOMIZATION
 from kpreflight.wording import quoted
@@ -23,13 +24,13 @@ def checked_objects_exist(kustomization: Resource, scope: Scope) -> Iterator[Fin
     if deployed is None or spec.get("wait"):
         return
     for check in spec["healthChecks"]:
-        group, kind = (check["apiVersion"].text or "").rpartition("/")[0], check["kind"].text
+        kind = str(check["kind"].text)
+        gk = group_kind(check["apiVersion"].text or "", kind)
         name, namespace = check["name"].text, check["namespace"].text
-        if absence := name and absent(deployed, f"{group or 'core'}/{kind}", name, namespace):
-            meant = absence.meant
+        if absence := name and absent(deployed, gk, name, namespace):
             yield Finding(
                 check[absence.path[-1]] or check["name"],
                 f"{kustomization!r} never becomes ready: it checks {kind} {quoted(name)},"
                 f" which is not defined{absence.clue}",
-                related=[Label(Field(meant, absence.path), "closest match")] if meant else (),
+                related=closest_match(absence),
             )

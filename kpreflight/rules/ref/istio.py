@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
 from kpreflight.kube.absence import absent, may_be_generated
-from kpreflight.kube.likeness import is_typo, is_variant
+from kpreflight.kube.likeness import MOST_CANDIDATES, is_typo, is_variant
 from kpreflight.kube.reference_sites import DESTINATION_RULE, SERVICE, VIRTUAL_SERVICE
 from kpreflight.kube.references import references
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import pod_index, pods_behind, service_facts, without_added_labels
 from kpreflight.kube.world import Index, Scope, may_share_namespace
+from kpreflight.rules.ref._evidence import closest_match
 from kpreflight.rules.registry import cross_rule
 from kpreflight.wording import closest, listed, quoted
-
-_MOST_CANDIDATES = 200
 
 
 def _rules_by_host(index: Index) -> dict[str, list[tuple[str | None, Resource]]]:
@@ -61,7 +60,7 @@ def _rule_for_no_service(
     routes: Resource, name: str, subset: str, scope: Scope
 ) -> Iterator[Finding]:
     """The unit defines the subset, for a host that is a near miss of the routed Service."""
-    for rule in scope.of_kind(DESTINATION_RULE)[:_MOST_CANDIDATES]:
+    for rule in scope.of_kind(DESTINATION_RULE)[:MOST_CANDIDATES]:
         if any(each["name"].text == subset for each in rule.at("spec", "subsets")):
             for host in references(rule):
                 is_alike = is_variant(host.name, name) or is_typo(host.name, name)
@@ -106,10 +105,9 @@ def gateways_exist(routes: Resource, scope: Scope) -> Iterator[Finding]:
         namespace = written or routes.namespace
         if absence := absent(scope, "networking.istio.io/Gateway", name, namespace):
             place = f" in namespace {quoted(namespace)}" if namespace else ""
-            meant = absence.meant
             yield Finding(
                 entry,
                 f"no Gateway {quoted(name)} is defined{place}{absence.clue}",
-                related=[Label(Field(meant, absence.path), "closest match")] if meant else (),
+                related=closest_match(absence),
                 help="a Gateway in another namespace is written NAMESPACE/NAME",
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from kpreflight.findings import WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.likeness import MOST_CANDIDATES
 from kpreflight.kube.node import Node
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
@@ -15,14 +16,12 @@ from kpreflight.rules.registry import cross_rule
 from kpreflight.wording import closest, listed, quoted
 
 _NOTHING_SCRAPED = "nothing is scraped"
-_MOST_CANDIDATES = 200
 
 
 def _selector(monitor: Resource) -> tuple[Node, dict[str, str], list[str | None]]:
-    labels, spaces = (
-        monitor.at("spec", "selector", "matchLabels"),
-        monitor.at("spec", "namespaceSelector"),
-    )
+    """Its `matchLabels`, the usable ones of them, and the namespaces in which it selects."""
+    labels = monitor.at("spec", "selector", "matchLabels")
+    spaces = monitor.at("spec", "namespaceSelector")
     selector = {key: value for key, value in labels.mapping.items() if type(value) is str}
     if spaces.get("any") is True:
         return labels, selector, [None]
@@ -57,7 +56,7 @@ def service_monitor_has_targets(monitor: Resource, scope: Scope) -> Iterator[Fin
         return
     candidates = [
         Labelled(service_facts(service).labels or {}, Field(service, ("metadata", "labels")))
-        for service in scope.of_kind(SERVICE)[:_MOST_CANDIDATES]
+        for service in scope.of_kind(SERVICE)[:MOST_CANDIDATES]
         if service.namespace in namespaces
     ]
     effect = f"matches no Service's own labels, so {_NOTHING_SCRAPED}"
@@ -84,15 +83,14 @@ def _unnamed_ports(endpoints: Node, names: Collection[str], target: Resource) ->
     ports = [endpoint["port"] for endpoint in endpoints]
     if any(port.text is None or port.text in names for port in ports):
         return
+    advice = f"it has {listed(map(quoted, sorted(names)))}" if names else "give its port a name"
     for port in ports:
         meant = closest(str(port.text), names, cutoff=0.6)
         yield Finding(
             port,
             f"{target!r} has no port named {quoted(port.text)}, so {_NOTHING_SCRAPED}",
             related=[Label(Field(target, ("metadata", "name")), "selected here")],
-            help=f"it has {listed(map(quoted, sorted(names)))}"
-            if names
-            else "give its port a name",
+            help=advice,
             fix=Fix.unsafe(f"use '{meant}'", Edit.set(port, meant)) if meant else None,
             rule="ref/missing-port",
         )

@@ -30,12 +30,11 @@ def probe_port_is_declared(action: Node) -> Iterator[Finding]:
         return
     severity, effect = _EFFECTS[user]
     meant = declared[0] if len(declared) == 1 else closest(name, declared)
+    advice = f"it declares {listed(map(quoted, declared))}" if declared else "use the port's number"
     yield Finding(
         action["port"],
         f"the container has no port named {quoted(name)}, so {effect}",
-        help=f"it declares {listed(map(quoted, declared))}"
-        if declared
-        else "use the port's number",
+        help=advice,
         fix=Fix.unsafe(f"use '{meant}'", Edit.set(action["port"], meant)) if meant else None,
         severity=severity,
     )

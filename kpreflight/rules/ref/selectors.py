@@ -1,4 +1,4 @@
-"""Services and disruption budgets against the pods that they select."""
+"""Services, disruption budgets and network policies against the pods that they select."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from kpreflight.findings import ERROR, WARNING, Edit, Field, Finding, Fix, Label
+from kpreflight.kube.pods import PROBES
 from kpreflight.kube.reference_sites import SERVICE
 from kpreflight.kube.resource import Resource
 from kpreflight.kube.services import (
@@ -87,17 +88,17 @@ def _target_ports(service: Resource, selected: list[Selected]) -> Iterator[Findi
             rule="ref/target-port",
             severity=ERROR if is_useless else WARNING,
         )
-    if len(ports) == 1 == len(declared) == len(selected) and _misses_only_port(
-        service, selected[0]
-    ):
-        number = ports[0][2] or ports[0][1]
+    is_one_to_one = len(ports) == len(declared) == len(selected) == 1
+    if is_one_to_one and _misses_only_port(service, selected[0]):
+        (_, port, target_port), (_, listening) = ports[0], declared[0]
+        number = target_port or port
         node = service.at("spec", "ports", 0, "targetPort")
         yield Finding(
             node if node else node.parent["port"],
-            f"the Service sends to port {number}, but {workload!r} listens on {declared[0][1]}",
+            f"the Service sends to port {number}, but {workload!r} listens on {listening}",
             related=related,
             help="`targetPort` is the container's port, and defaults to `port`",
-            fix=Fix.unsafe(f"send to port {declared[0][1]}", Edit.set(node, declared[0][1])),
+            fix=Fix.unsafe(f"send to port {listening}", Edit.set(node, listening)),
             rule="ref/target-port",
         )
 
@@ -118,7 +119,7 @@ def _misses_only_port(service: Resource, selected: Selected) -> bool:
         return False
     return any(
         action.get("port") in (declared, declared_name)
-        for probe in ("readinessProbe", "livenessProbe", "startupProbe")
+        for (probe,) in PROBES
         for action in pod["containers"][0].get(probe, {}).values()
         if isinstance(action, dict) and "port" in action
     )

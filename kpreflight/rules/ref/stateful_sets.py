@@ -29,8 +29,8 @@ def _headless_services(scope: Scope) -> dict[Resource, Resource]:
 @cross_rule("ref/missing-object", WARNING, "apps/StatefulSet")
 def governing_service_exists(stateful_set: Resource, scope: Scope) -> Iterator[Finding]:
     """Many sets name a Service that nothing needs; a headless one shows that names are wanted."""
-    names = [each.name for each in references(stateful_set) if each.path == _SERVICE_NAME]
-    name, namespace = "".join(names), stateful_set.namespace
+    name = next((each.name for each in references(stateful_set) if each.path == _SERVICE_NAME), "")
+    namespace = stateful_set.namespace
     if not name or scope.find(SERVICE, name, namespace):
         return
     headless = scope.derived(_headless_services).get(stateful_set)

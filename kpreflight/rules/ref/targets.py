@@ -25,6 +25,7 @@ from kpreflight.source.paths import FieldPath
 from kpreflight.wording import closest, listed, quoted
 
 _PARTS = ("ref/missing-key", "ref/missing-port")
+_AWS_ACTION = "use-annotation"  # As a port, it makes the name that of a load balancer's action.
 _AUTOSCALER = "autoscaling/HorizontalPodAutoscaler"
 _SCALED_API_VERSION = ("spec", "scaleTargetRef", "apiVersion")
 
@@ -113,9 +114,10 @@ def scaled_kind_exists(autoscaler: Resource, scope: Scope) -> Iterator[Finding]:
 
 
 def _missing_object(referrer: Resource, reference: Reference, scope: Scope) -> Iterator[Finding]:
-    if any(wanted == "use-annotation" for _, wanted, _ in reference.parts):
-        return  # An AWS load balancer action, not a Service.
+    if any(wanted == _AWS_ACTION for _, wanted, _ in reference.parts):
+        return
     from kpreflight.kube.absence import absent
+    from kpreflight.rules.ref._evidence import closest_match
 
     namespace = reference.namespace_from(referrer)
     keys = [str(wanted) for what, wanted, _ in reference.parts if what == "key"]
@@ -133,9 +135,7 @@ def _missing_object(referrer: Resource, reference: Reference, scope: Scope) -> I
     yield Finding(
         sibling if not absence.name and absence.path[-1] != "name" and sibling else node,
         f"no {kind} {quoted(reference.name)} is defined{place}{absence.clue}",
-        related=[Label(Field(absence.meant, absence.path), "closest match")]
-        if absence.meant
-        else (),
+        related=closest_match(absence),
         help=f"{effect}if it is created elsewhere, list it under `external` in the configuration",
         fix=fix,
         severity=ERROR if absence.is_certain else WARNING,
@@ -188,14 +188,15 @@ def _missing_port(
     where: Field, wanted: str | int, services: Sequence[Resource]
 ) -> Iterator[Finding]:
     port_lists = [service_facts(service).ports for service in services]
-    if wanted == "use-annotation" or any(not ports for ports in port_lists):
+    if wanted == _AWS_ACTION or any(not ports for ports in port_lists):
         return
     every_port = [port for ports in port_lists for port in ports or ()]
     if any(wanted in (name, number) for name, number, _ in every_port):
         return
     is_ingress = where.resource.kind == "Ingress"
     behind = next((number for _, number, target in every_port if target == wanted), None)
-    choices = [str(port[isinstance(wanted, int)]) for port in every_port if port[0] or port[1]]
+    alike = (number if isinstance(wanted, int) else name for name, number, _ in every_port)
+    choices = [str(each) for each in alike if each]
     message = f"Service {quoted(services[0].name)} has no port {quoted(wanted)}"
     finding = _lacking(
         "ref/missing-port", where, message, None, choices, services[0], ("spec", "ports")
@@ -210,7 +211,8 @@ def _missing_port(
 
 
 def _missing_listener(where: Field, wanted: str, gateways: Sequence[Resource]) -> Iterator[Finding]:
-    names = [str(item["name"].text) for one in gateways for item in one.at("spec", "listeners")]
+    listeners = (item for gateway in gateways for item in gateway.at("spec", "listeners"))
+    names = [name for item in listeners if (name := item["name"].text)]
     if names and wanted not in names:
         message = f"Gateway {quoted(gateways[0].name)} has no listener {quoted(wanted)}"
         path = ("spec", "listeners")
@@ -226,15 +228,14 @@ def _lacking(
     holder: Resource,
     path: FieldPath = ("metadata", "name"),
 ) -> Finding:
-    choices = sorted(set(present) - {"None"})
+    choices = sorted(set(present))
     meant = wanted and closest(wanted, choices)
+    offer = f"it has {listed(map(quoted, choices)) or 'none'}"
     return Finding(
         where,
         message,
         related=[Label(Field(holder, path), "defined here")],
-        help=f"did you mean '{meant}'?"
-        if meant
-        else f"it has {listed(map(quoted, choices)) or 'none'}",
+        help=f"did you mean '{meant}'?" if meant else offer,
         fix=Fix.unsafe(f"use '{meant}'", Edit("set", where.path, meant)) if meant else None,
         rule=id,
         # Another folder's object may be another version of the one that is meant.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kpreflight.findings import Finding
+from kpreflight.findings import Finding, findings_in
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom.definition import concluded
 from kpreflight.schema.custom.refusals import path_of
@@ -18,7 +18,7 @@ def default_faults(spec: Spec, minor: int) -> list[tuple[FieldPath, str]]:
     top.properties, top.fields = {"default": spec.raw}, {"default": spec}
     walk = Walk(holder, top, minor, fills_defaults=False)
     walk.value(spec, spec.default, ("default",))
-    findings = [outcome for outcome in concluded(walk) if isinstance(outcome, Finding)]
+    findings = findings_in(concluded(walk))
     return [(path_of(f)[1:], f.message) for f in findings if not _is_allowed_in_default(f)]
 
 

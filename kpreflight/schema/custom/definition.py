@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, Protocol
 
-from kpreflight.findings import ERROR, Edit, Field, Finding, Fix, NotChecked, Outcome
+from kpreflight.findings import ERROR, Edit, Field, Finding, Fix, NotChecked, Outcome, findings_in
 from kpreflight.kube.node import Node
 from kpreflight.kube.resource import Resource
 from kpreflight.schema.custom import refusals
@@ -135,4 +135,4 @@ def check_against_crd(data: dict[str, Any], crd: Resource, minor: int) -> list[F
     """Judge any mapping that has `apiVersion` and `kind`. Paths count from that mapping."""
     resource = Resource(data)
     outcomes = definition_in(crd.data.get("spec"), resource.version).check(resource, minor)
-    return [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+    return findings_in(outcomes)
