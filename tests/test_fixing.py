@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kpreflight.config.load import load_settings
+from kpreflight.engine import presenting
 from kpreflight.engine.fix_edits import replaced
 from kpreflight.engine.fixing import fix, save_change
 from kpreflight.errors import UsageError
@@ -118,3 +119,12 @@ def test_bytes_that_cannot_be_written_back_are_not_lost(project):
     with pytest.raises(UsageError, match="not valid utf-8"):
         save_change(str(path), fix(["."], load_settings(), Files(), False).changes[str(path)])
     assert path.read_bytes() == saved
+
+
+def test_a_document_full_of_faults_is_fixed_in_rounds(project, monkeypatch):
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n"
+    text += "".join(f"  k{number}: 1\n" for number in range(9))
+    monkeypatch.setattr(presenting, "_MOST_CHARACTERS_PROVED", 3 * len(text))
+    findings = project.write({"a.yaml": text}).findings()
+    assert [bool(finding["fix"]) for finding in findings] == [True] * 3 + [False] * 6
+    assert project.findings("--fix") == []

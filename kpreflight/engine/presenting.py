@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from kpreflight.engine.filtering import Overrides
 from kpreflight.engine.locating import diagnose
 from kpreflight.engine.pool import map_in_forks_only
@@ -13,15 +15,18 @@ from kpreflight.kube.world import World
 from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
 from kpreflight.source.texts import Texts
 from kpreflight.units.assembly import Assembly
+from kpreflight.units.stream import Stream
 
 # A finding, and whether a suppression hides it.
 _Judged = tuple[Diagnostic, bool]
+_MOST_CHARACTERS_PROVED = 10_000_000
 
 
 def present(
     findings: list[Finding], world: World, assembly: Assembly, texts: Texts
 ) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """Those to be shown, and those that suppressions hide."""
+    _ration_fixes(findings)
     presenter = _Presenter(world, assembly, texts)
     if UNUSED_SUPPRESSION in Selection(world.settings):
         from kpreflight.engine.unused_suppressions import unused_suppressions
@@ -38,6 +43,18 @@ def present(
         judged += map_in_forks_only(presenter.judge, plain, world.settings.jobs, known)
     kept = list(filter(None, judged))
     return [d for d, hidden in kept if not hidden], [d for d, hidden in kept if hidden]
+
+
+def _ration_fixes(findings: list[Finding]) -> None:
+    """Each fix is proved on its whole document. Safe ones go first, and `--fix` comes again."""
+    proved: Counter[tuple[Stream, int]] = Counter()
+    for finding in sorted(findings, key=lambda each: not (each.fix and each.fix.is_safe)):
+        if finding.fix and isinstance(finding.where, Field):
+            resource = finding.where.resource
+            document = resource.stream, resource.start
+            if proved[document] >= _MOST_CHARACTERS_PROVED:
+                finding.fix = None
+            proved[document] += resource.end - resource.start
 
 
 class _Presenter:

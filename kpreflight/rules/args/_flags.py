@@ -74,8 +74,7 @@ def _survives_a_space(line: CommandLine, flag: str, value: str) -> bool:
 
 def _wants_equals(line: CommandLine, value: str) -> bool:
     """Go's boolean flags take a value only after `=`; elsewhere the neighbours decide."""
-    has_example = any(re.match(f"{FLAG}=", word) for word in line.words)
-    return value in ("true", "false") or (has_example and not value.startswith("-"))
+    return value in ("true", "false") or (line.joins_with_equals and not value.startswith("-"))
 
 
 def merged_items(line: CommandLine) -> Iterator[Finding]:

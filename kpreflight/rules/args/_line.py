@@ -80,6 +80,10 @@ class CommandLine:
         odd = [(index, word) for index, word in enumerate(self.words) if word.strip(PLAIN)]
         return [(index, word) for index, word in odd if self.is_argument(index)]
 
+    @cached_property
+    def joins_with_equals(self) -> bool:
+        return any(re.match(f"{FLAG}=", word) for word in self.words)
+
     def is_argument(self, index: int) -> bool:
         """Whether a program takes the item as it is: not as code or a nested command line."""
         is_in_range = self.first_argument <= index < self._end_of_arguments
