@@ -19,6 +19,7 @@ from kpreflight.source.documents import Document
 Check = Callable[[Sequence[tuple[Document, Job]]], list[Checked]]
 # A smaller document is checked about as fast as it is read back.
 _LARGE_DOCUMENT = 5_000
+_CHARACTERS_A_SECOND = 20_000_000
 
 
 def read_by_document(jobs: list[Job], check: Check, settings: Settings) -> list[Result]:
@@ -52,7 +53,8 @@ def _check_each_once(
     keys = {use: cache.key(*map(str, use)) for use in distinct if _is_large_crd(use[0])}
     done = {use: hit for use, key in keys.items() if (hit := cache.get(key))}
     todo = [use for use in distinct if use not in done]
-    checked = map_in_batches(check, [distinct[use] for use in todo], jobs)
+    seconds = sum(len(text) for text, _ in todo) / _CHARACTERS_A_SECOND
+    checked = map_in_batches(check, [distinct[use] for use in todo], jobs, seconds=seconds)
     done.update(zip(todo, checked, strict=True))
     for use in keys.keys() & todo:
         if all(resource.gk == CRD for resource in done[use].resources):

@@ -46,16 +46,18 @@ def map_in_batches(
     items: Sequence[Item],
     jobs: int,
     known: Sequence[Resource] = (),
+    seconds: float = 0,
 ) -> list[Done]:
-    """Likewise, for work that takes several items at once."""
+    """Likewise, for work that takes several items at once. `seconds` is a guess at the whole."""
     size = min(max(len(items) // _FEWEST_BATCHES, 1), _LARGEST_BATCH)
     batches = [items[start : start + size] for start in range(0, len(items), size)]
     cost = _FORK_COST if can_fork() else _SPAWN_COST
+    guess = max(seconds / max(len(items), 1), _LEAST_SECONDS_AN_ITEM)
     results: list[Done] = []
     started, workers = time.monotonic(), cores(jobs)
     for index, batch in enumerate(batches):
         left, spent = len(items) - len(results), time.monotonic() - started
-        pace = spent / len(results) if spent > _FORK_COST and results else _LEAST_SECONDS_AN_ITEM
+        pace = spent / len(results) if spent > _FORK_COST and results else guess
         if workers > 1 and left > size and left * pace > cost:
             # Each further worker has to repay its own start.
             workers = min(workers, len(batches) - index, 1 + int(left * pace / cost))

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from kpreflight.source.scalars import UNUSUAL, ordinary_scalar
+from kpreflight.source.scalars import UNUSUAL, is_printable, ordinary_scalar
 
 _WORD = r"[^][{},\s:#?]+"
 _TOKEN = (
@@ -29,7 +29,7 @@ def packed_flow(text: str) -> bytes | None:
         return marshal.dumps(_decode(text))
     if text.count("[") + text.count("{") > MOST_BRACKETS:
         return None
-    if "\n..." in text or "\n---" in text or not text.replace("\n", "").isprintable():
+    if "\n..." in text or "\n---" in text or not is_printable(text):
         return None
     try:
         return marshal.dumps(_decode(" ".join(map(_as_json, re.findall(_TOKEN, text)))))

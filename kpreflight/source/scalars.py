@@ -22,6 +22,7 @@ _NUMBER_ENDS = frozenset("0123456789abcdefABCDEF._")
 _INTEGER = r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,20})"
 _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _INT64 = 2**63
+_PRINTABLE_ASCII = bytes([ord("\n"), *range(ord(" "), ord("~") + 1)])
 _NOT_PLAIN_AT_START = frozenset("?:,[]{}#&*!|>'\"%@` ")
 UNUSUAL = object()  # A value that is left to libyaml.
 
@@ -68,6 +69,13 @@ def ordinary_scalar(written: str) -> Any:
         return resolve(written)
     except NotFiniteError:
         return UNUSUAL
+
+
+def is_printable(text: str) -> bool:
+    """Line feeds aside. Such a text means the same to every reader."""
+    if text.isascii():  # Several times faster.
+        return not text.encode().translate(None, _PRINTABLE_ASCII)
+    return text.replace("\n", "").isprintable()
 
 
 def whole_as_int(text: str) -> int | float:

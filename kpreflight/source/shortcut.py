@@ -17,6 +17,7 @@ from typing import Any
 from kpreflight.source.flow import packed_flow
 from kpreflight.source.lines import BLANK, NEITHER, BlockHeader, FlowStart, line_of
 from kpreflight.source.problems import Problem, UnreadableError
+from kpreflight.source.scalars import is_printable
 
 # The line of each entry, with -1 for the last, by its collection's `id` and its key or index.
 Rows = dict[tuple[int, str | int], int]
@@ -137,10 +138,10 @@ def _take_entry(lines: list[str], first: int, unread: Iterator[str], level: int)
 
 def _literal(header: str, lines: list[str]) -> str | None:
     """The text of a `|` block, unless its indentation or its characters are unusual."""
-    if not (lines and lines[0].strip() and "".join(lines).isprintable()):
+    text = "\n" + "\n".join(lines)
+    if not (lines and lines[0].strip() and is_printable(text)):
         return None
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
-    text = "\n" + "\n".join(lines)
     if text.count(f"\n{indent}") != len(lines) - lines.count(""):
         return None
     return text.replace(f"\n{indent}", "\n")[1:].rstrip("\n") + ("\n" if header == "|" else "")

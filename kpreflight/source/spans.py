@@ -20,7 +20,7 @@ from yaml._yaml import CParser
 
 from kpreflight.source.paths import FieldPath
 from kpreflight.source.problems import MAX_DEPTH
-from kpreflight.source.scalars import NotFiniteError, key_text, resolve
+from kpreflight.source.scalars import NotFiniteError, is_printable, key_text, resolve
 from kpreflight.source.syntax_errors import FORBIDDEN
 
 # What JSON or kubectl allows and libyaml does not. Masking it keeps every offset.
@@ -125,7 +125,7 @@ class Span:
 
 def parse_spans(text: str) -> Span:
     """The spans of one document, as far as it can be parsed."""
-    if "\\" in text or not text.replace("\n", "").isprintable():
+    if "\\" in text or not is_printable(text):
         text = re.sub(_UNPARSABLE, "_", text)
     top: list[Span] = []
     with suppress(YAMLError, RecursionError):
