@@ -4,14 +4,13 @@ Each step is imported when it has work, because a clean run needs none of them.
 """
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kpreflight.engine.results import BaselineUse, Diagnostic, Gap, Report
 from kpreflight.engine.running import INTERNAL_ERROR
 from kpreflight.findings import SEVERITIES, Finding, NotChecked, Outcome, findings_in
-from kpreflight.kube.resource import COMPANION_GROUP
 from kpreflight.kube.world import World
 from kpreflight.rules.selection import UNUSED_SUPPRESSION, Selection
 from kpreflight.source.files import Files, display_path
@@ -48,8 +47,9 @@ def conclude(analysis: Analysis) -> Report:
         from kpreflight.engine.locating import diagnose
 
         groups = [*groups, *_grouped([diagnose(crash, texts) for crash in crashes])]
-    kinds = Counter([each.gk for loaded in assembly.loaded for each in loaded.resources])
-    resources = sum(count for gk, count in kinds.items() if not gk.startswith(COMPANION_GROUP))
+    resources = sum(
+        not each.is_companion for loaded in assembly.loaded for each in loaded.resources
+    )
     streams = {loaded.stream for loaded in assembly.loaded}  # The others are only context.
     notes = (outcome for outcome in outcomes if isinstance(outcome, NotChecked))
     gaps = _gaps(note for note in notes if note.about is None or note.about.stream in streams)

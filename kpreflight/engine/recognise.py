@@ -109,7 +109,7 @@ def missing_identity(document: Document, value: Any, path: FieldPath = ()) -> Pr
     rule = "schema/missing-kind"
     if type(value) is not dict:
         what = "a list" if type(value) is list else "a single value"
-        start, end = document.spans.marked(path)
+        start, end = document.marked(path)
         advice = "give each object a document of its own, or put them under `items` of a List"
         message = f"kubectl expects an object here, not {what}"
         return Problem(rule, start, end, message, advice if type(value) is list else None)
@@ -117,7 +117,7 @@ def missing_identity(document: Document, value: Any, path: FieldPath = ()) -> Pr
         key for key in ("apiVersion", "kind") if not (value.get(key) and type(value[key]) is str)
     ]
     typed = next((key for key in value if key.lower() == lacking[0].lower()), None)
-    start, end = document.spans.marked((*path, typed) if typed else path, on_key=True)
+    start, end = document.marked((*path, typed) if typed else path, on_key=True)
     message = "the object has no " + " and no ".join(f"`{key}`" for key in lacking)
     misspelt = typed not in (None, lacking[0])
     advice = (

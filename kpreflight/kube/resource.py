@@ -8,7 +8,7 @@ from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from kpreflight.kube.node import GuardedNode, Node
-from kpreflight.source.paths import FieldPath, dig
+from kpreflight.source.paths import FieldPath
 
 if TYPE_CHECKING:
     from kpreflight.kube.unit import Unit
@@ -105,8 +105,7 @@ class Resource:
         return (GuardedNode if self.unknown else Node)(self.data, (), self)
 
     def at(self, *path: str | int) -> Node:
-        view = GuardedNode if self.unknown else Node
-        return view(dig(self.data, *path), path, self)
+        return self.root.at(*path)
 
     @property
     def group(self) -> str:

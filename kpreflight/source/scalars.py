@@ -18,7 +18,6 @@ _NOT_FINITE = frozenset(
     + [".nan", ".NaN", ".NAN"]
 )
 _NUMBER_STARTS = frozenset("0123456789+-.")
-_NUMBER_ENDS = frozenset("0123456789abcdefABCDEF._")
 _INTEGER = r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,20})"
 _FLOAT = r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _INT64 = 2**63
@@ -40,8 +39,6 @@ def resolve(text: str) -> Any:
         return int(text)
     if text in _NOT_FINITE:
         raise NotFiniteError(text)
-    if text[-1] not in _NUMBER_ENDS or text.startswith("--"):
-        return text
     digits = text if text[0] == "." else text.replace("_", "")
     if digits.strip("0123456789abcdefABCDEFxXoO+-.") or digits.count(".") > 1:
         return text

@@ -57,13 +57,9 @@ def selector_reaches_pods(owner: Resource, scope: Scope) -> Iterator[Finding]:
 
 def _target_ports(service: Resource, selected: list[Selected]) -> Iterator[Finding]:
     ports = service_facts(service).ports
-    if not ports:
+    if not ports or any(pods.ports is None for _, pods in selected):
         return
-    declared: list[tuple[str | None, int | None]] = []
-    for _, pods in selected:
-        if pods.ports is None:
-            return
-        declared += pods.ports
+    declared = [port for _, pods in selected for port in pods.ports or ()]
     reachable = set(chain(*declared))
     if all((target or port) in reachable for _, port, target in ports):
         return
